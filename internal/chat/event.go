@@ -1,0 +1,133 @@
+package chat
+
+import "time"
+
+// EventType says what happened, and which fields of an Event are set.
+type EventType string
+
+// The stored events. Applied in order, they are the whole state of a session.
+const (
+	PromptStored      EventType = "prompt"             // Prompt
+	AgentStarted      EventType = "agent_started"      // Spec
+	TranscriptStarted EventType = "transcript_started" // Transcript; after compaction, Message and Usage
+	LetterPosted      EventType = "letter"             // Letter
+	LettersDelivered  EventType = "delivered"          // Letters, Message
+	LettersWithdrawn  EventType = "withdrawn"          // Letters, Returned
+	TurnStarted       EventType = "turn_started"
+	TurnParked        EventType = "parked"       // Pending
+	TurnWoke          EventType = "woke"         // Pending
+	TurnEnded         EventType = "turn_ended"   // Outcome
+	Replied           EventType = "reply"        // Message, Stop, Usage
+	CallStarted       EventType = "call_started" // Call
+	CallWaiting       EventType = "call_waiting" // Call, Job
+	CallEnded         EventType = "call_result"  // Call, Result; Letters if it consumed one
+	CallRefused       EventType = "refused"      // Call, Text
+	JobStarted        EventType = "job_started"  // Job, JobSpec
+	JobDetached       EventType = "job_detached" // Job
+	JobRetried        EventType = "job_retried"  // Job, Text
+	JobEnded          EventType = "job_ended"    // Job, Outcome; it is also the owner's letter
+	TodosSet          EventType = "todos"        // Todos
+	Retrying          EventType = "retry"        // Failure, Retry
+	RequestFailed     EventType = "error"        // Failure
+	FellBack          EventType = "fallback"     // Failure, Text (the new model)
+	WindowLearnt      EventType = "window"       // Window
+	Compacting        EventType = "compacting"   // Text (why)
+	Warning           EventType = "warning"      // Text
+)
+
+// The live events. They have no number and are not stored: the reply that
+// follows repeats them whole, and a retry makes them void.
+const (
+	TextDelta     EventType = "text_delta"     // Text
+	ThinkingDelta EventType = "thinking_delta" // Text
+	// CallDelta says that the model is writing a call to the tool named in Text.
+	CallDelta EventType = "call_delta"
+)
+
+// Event is one entry of a session's log.
+type Event struct {
+	Type    EventType `json:"type"`
+	Session string    `json:"session,omitempty"`
+	// Seq numbers a session's stored events from 1, without gaps.
+	Seq int64 `json:"seq,omitempty"`
+	// Agent is the agent concerned; for a job, its owner.
+	Agent string    `json:"agent,omitempty"`
+	Time  time.Time `json:"time,omitzero"`
+
+	Text       string           `json:"text,omitempty"`
+	Job        string           `json:"job,omitempty"`
+	Call       string           `json:"call,omitempty"`
+	Prompt     *Prompt          `json:"prompt,omitempty"`
+	Spec       *AgentSpec       `json:"spec,omitempty"`
+	JobSpec    *JobSpec         `json:"job_spec,omitempty"`
+	Transcript *TranscriptStart `json:"transcript,omitempty"`
+	Letter     *Letter          `json:"letter,omitempty"`
+	Letters    []int64          `json:"letters,omitempty"`
+	Returned   []Letter         `json:"returned,omitempty"`
+	Message    *Message         `json:"message,omitempty"`
+	Stop       Stop             `json:"stop,omitempty"`
+	Usage      *Usage           `json:"usage,omitempty"`
+	Result     *Block           `json:"result,omitempty"`
+	Outcome    *Outcome         `json:"outcome,omitempty"`
+	Pending    []string         `json:"pending,omitempty"`
+	Todos      []Todo           `json:"todos,omitempty"`
+	Failure    *Failure         `json:"failure,omitempty"`
+	Retry      *Retry           `json:"retry,omitempty"`
+	Window     int              `json:"window,omitempty"`
+}
+
+// TranscriptStart fixes the model and prompt of a transcript.
+type TranscriptStart struct {
+	Model  string `json:"model"`
+	Prompt string `json:"prompt"` // a Prompt's ID
+	Window int    `json:"window"` // in tokens
+	// Keep carries over the messages so far, less what was bound to their
+	// provider and prefix.
+	Keep bool `json:"keep,omitempty"`
+}
+
+// FailureKind classifies a failed request.
+type FailureKind string
+
+// Failures that another attempt may cure.
+const (
+	RateLimited FailureKind = "rate_limited"
+	Overloaded  FailureKind = "overloaded"
+	ServerError FailureKind = "server_error"
+	Unreachable FailureKind = "unreachable"
+	Stalled     FailureKind = "stalled"    // no content for too long
+	Incomplete  FailureKind = "incomplete" // the stream lacked its terminal event
+)
+
+// Failures that the same request would meet again.
+const (
+	Billing       FailureKind = "billing"
+	Unauthorized  FailureKind = "unauthorized"
+	UnknownModel  FailureKind = "unknown_model"
+	Overflow      FailureKind = "overflow"
+	StaleThinking FailureKind = "stale_thinking" // signed thinking no longer fits its prefix
+	Rejected      FailureKind = "rejected"
+)
+
+// Failure is why a request failed.
+type Failure struct {
+	Kind FailureKind `json:"kind"`
+	// Message is for a person: the cause and, if there is one, the remedy.
+	Message string `json:"message"`
+	Status  int    `json:"status,omitempty"` // HTTP
+	// Retryable on a final failure means that the retries ran out.
+	Retryable bool `json:"retryable"`
+	// ResetAt is when the provider said that its limit lifts.
+	ResetAt time.Time `json:"reset_at,omitzero"`
+	// Window is the context size that an Overflow stated, in tokens.
+	Window int `json:"window,omitempty"`
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Retry is a wait before another attempt.
+type Retry struct {
+	Attempt int   `json:"attempt"` // 1 for the first retry
+	Max     int   `json:"max"`
+	DelayMS int64 `json:"delay_ms"`
+}

@@ -1,0 +1,101 @@
+package chat
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Lead is the id of the agent at the root of every session.
+const Lead = "lead"
+
+// AgentSpec is what an agent was started with.
+type AgentSpec struct {
+	Owner   string `json:"owner,omitempty"`
+	Profile string `json:"profile,omitempty"`
+	Model   string `json:"model"`
+	Dir     string `json:"dir"`
+}
+
+// JobKind says what runs a job.
+type JobKind string
+
+// The kinds of job.
+const (
+	AgentJob JobKind = "agent"
+	ShellJob JobKind = "shell"
+)
+
+// JobSpec is what a job was started with.
+type JobSpec struct {
+	Kind  JobKind `json:"kind"`
+	Title string  `json:"title"`
+	// Agent is the sub-agent whose turn this job is.
+	Agent    string `json:"agent,omitempty"`
+	Detached bool   `json:"detached,omitempty"`
+	// Deadline is how long the job may run, not counting time in the queue.
+	Deadline time.Duration `json:"deadline_ns"`
+	// Log is the file that holds a shell job's output.
+	Log string `json:"log,omitempty"`
+}
+
+// Status says how a turn or a job ended.
+type Status string
+
+// The statuses.
+const (
+	Done        Status = "done"
+	Failed      Status = "failed"
+	TimedOut    Status = "timed_out"
+	Limited     Status = "limit"
+	Interrupted Status = "interrupted"
+	Cancelled   Status = "cancelled"
+	CutOff      Status = "cut_off" // tutti stopped while it ran
+)
+
+// Outcome is the end of a turn or a job.
+type Outcome struct {
+	Status Status `json:"status"`
+	// Cause is set whenever Status is not Done.
+	Cause string `json:"cause,omitempty"`
+	// Text is the final answer or the output; after a failure, what there was.
+	Text string `json:"text,omitempty"`
+	// Value is the answer as JSON, if a schema was asked for.
+	Value json.RawMessage `json:"value,omitempty"`
+	// Retried says why the job was given its second attempt.
+	Retried string `json:"retried,omitempty"`
+	// Usage covers the turn and the jobs that it started.
+	Usage Usage `json:"usage,omitzero"`
+}
+
+// Sender says who wrote a Letter.
+type Sender string
+
+// The senders.
+const (
+	FromPerson   Sender = "person"
+	FromOwner    Sender = "owner" // the agent that started this one
+	FromSchedule Sender = "schedule"
+	FromJob      Sender = "job"
+	FromRuntime  Sender = "runtime"
+)
+
+// Letter is anything that an agent is told.
+type Letter struct {
+	// ID is the number of the event that posted it.
+	ID     int64   `json:"id"`
+	From   Sender  `json:"from"`
+	Text   string  `json:"text,omitempty"`
+	Images []Image `json:"images,omitempty"`
+	// Job is the job whose result this is, or that a notice is about.
+	Job string `json:"job,omitempty"`
+	// Schema is the JSON Schema that the turn's answer must fit.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	// Quiet letters open no turn; they wait for one.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// Todo is one item of an agent's list.
+type Todo struct {
+	Text   string `json:"text"`
+	Status string `json:"status"`
+}

@@ -1,0 +1,36 @@
+package tool
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// ErrAnswered is what a Team method returns when it has stored the call's
+// result itself, in one transaction with its effect, or will once a job ends.
+// The tool passes it on.
+var ErrAnswered = errors.New("the call is answered by the engine")
+
+// Team is what the agent, jobs and todo tools need of the engine. It acts for
+// one call of one agent, and only on that agent's jobs.
+type Team interface {
+	Spawn(Task) error
+	Send(job, text string) error
+	Wait(job string) error
+	Cancel(job string) error
+	Detach(job string) error
+	SetTodos([]chat.Todo) error
+	// Read returns a job's result from a byte offset, or its progress.
+	Read(job string, offset int) (string, error)
+	List() string
+}
+
+// Task is work for a new sub-agent. Empty fields take their defaults.
+type Task struct {
+	Text, Profile, Model, Dir string
+	Schema                    json.RawMessage
+	Deadline                  time.Duration
+	Wait, Detach              bool
+}

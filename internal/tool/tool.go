@@ -1,0 +1,132 @@
+// Package tool says what a tool is. A tool's input struct is its schema: every
+// call is checked against it before the tool runs.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
+)
+
+// Tool is something that a model can call.
+type Tool struct {
+	chat.ToolSpec
+	// Run performs a call. The model is shown an error as a failed result, so
+	// it should name the cause and the next call to make. When ctx ends, Run
+	// returns promptly and says what may have happened.
+	Run func(ctx context.Context, env *Env, args string) (Result, error)
+}
+
+// Env is the setting of one call.
+type Env struct {
+	// Agent is the caller's id.
+	Agent string
+	// Dir is the caller's working directory, an absolute path.
+	Dir string
+	// MaxOutput is the most bytes of text that the result should hold.
+	MaxOutput int
+	// Log is a file for this call's output, in a directory that exists. After
+	// a crash, the model is shown what it holds.
+	Log string
+	// Progress reports that the call is getting somewhere. It is cheap.
+	Progress func()
+	// Team is the session, as the caller may act on it.
+	Team Team
+}
+
+// Result is what a call returns.
+type Result struct {
+	Text   string
+	Images []chat.Image
+	Failed bool
+	// Job, if set, goes on in the background. The engine adds its id to Text.
+	Job *Job
+	// Stored, if set, is called once the result is safely stored.
+	Stored func()
+}
+
+// Job is background work that a call leaves behind.
+type Job struct {
+	Kind     chat.JobKind
+	Title    string
+	Detached bool
+	// Deadline is how long it may run; zero means the configured default.
+	Deadline time.Duration
+	// Run does the work, or waits for work already under way. It is called
+	// exactly once, perhaps with a ctx that has ended. When ctx ends it stops
+	// the work and returns the output so far; the engine supplies the status.
+	Run func(ctx context.Context) chat.Outcome
+}
+
+// New makes a tool whose schema is derived from In. Describe a field with a
+// `jsonschema` tag, make it optional with omitempty, and use adjust for what
+// tags cannot say.
+func New[In any](name, description string, effect chat.Effect,
+	run func(context.Context, *Env, In) (Result, error), adjust ...func(*jsonschema.Schema),
+) Tool {
+	schema := must(jsonschema.For[In](nil))
+	dropNull(schema)
+	for _, f := range adjust {
+		f(schema)
+	}
+	resolved := sync.OnceValue(func() *jsonschema.Resolved { return must(schema.Resolve(nil)) })
+	spec := chat.ToolSpec{Name: name, Description: description, Schema: must(json.Marshal(schema)), Effect: effect}
+	return Tool{ToolSpec: spec, Run: func(ctx context.Context, env *Env, args string) (Result, error) {
+		var in In
+		if err := decode(args, resolved(), &in); err != nil {
+			return Result{}, fmt.Errorf("invalid arguments, so %s did not run: %s; call it again with a JSON object that fits its schema",
+				name, excerpt.Ends(err.Error(), 600))
+		}
+		return run(ctx, env, in)
+	}}
+}
+
+func decode(args string, schema *jsonschema.Resolved, in any) error {
+	if strings.TrimSpace(args) == "" {
+		args = "{}"
+	}
+	var fields map[string]any
+	if err := json.Unmarshal([]byte(args), &fields); err != nil {
+		return fmt.Errorf("not a JSON object (%w)", err)
+	}
+	for name, value := range fields {
+		if value == nil { // models write null for an argument that they do not use
+			delete(fields, name)
+		}
+	}
+	if err := schema.Validate(fields); err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(args), in)
+}
+
+// dropNull removes the "null" that slices and maps are given: not every
+// provider accepts a list of types.
+func dropNull(s *jsonschema.Schema) {
+	if s == nil {
+		return
+	}
+	if len(s.Types) == 2 && s.Types[0] == "null" {
+		s.Type, s.Types = s.Types[1], nil
+	}
+	dropNull(s.Items)
+	for _, property := range s.Properties {
+		dropNull(property)
+	}
+}
+
+// must is for failures that only a mistake in an input struct can cause.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
