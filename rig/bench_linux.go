@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tutti/tutti/rig/bench"
+)
+
+func runBench(ctx context.Context, args []string) error {
+	opts := bench.Options{Progress: os.Stderr}
+	flags := flag.NewFlagSet("rig bench", flag.ExitOnError)
+	peers := flags.String("peers", "tutti", "comma-separated `names`, from: "+strings.Join(bench.Peers(), ", "))
+	scenarios := flags.String("scenario", "start,loop,shell,fanout,prompt", "comma-separated `names`; also cold and fanout-N")
+	asJSON := flags.Bool("json", false, "print JSON, with every run's figures, instead of a table")
+	flags.StringVar(&opts.Bin, "bin", "", "`directories` to take the programs from (default: PATH)")
+	flags.IntVar(&opts.Runs, "runs", 3, "runs per peer and scenario")
+	flags.DurationVar(&opts.Timeout, "timeout", 2*time.Minute, "limit for one run")
+	flags.StringVar(&opts.Keep, "keep", "", "`directory` to keep each last run's output and requests in")
+	flags.Parse(args)
+	opts.Peers, opts.Scenarios = strings.Split(*peers, ","), strings.Split(*scenarios, ",")
+
+	report, err := bench.Run(ctx, opts)
+	switch {
+	case report == nil:
+		return err
+	case *asJSON:
+		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(report))
+	}
+	return errors.Join(err, report.WriteTable(os.Stdout))
+}
