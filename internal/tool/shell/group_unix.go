@@ -1,0 +1,135 @@
+//go:build unix
+
+package shell
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// prologue has the shell register with the watchdog before the command runs.
+// The shell holds the watchdog's pipe until then, so no moment of our death
+// goes unnoticed. eval keeps this out of the command's line numbers and errors.
+const prologue = `echo "+ $$" >&3; exec 3>&-; tutti_command=$1; shift; eval -- "$tutti_command"`
+
+// launcher starts shells that cannot outlive this process.
+type launcher struct {
+	environ []string
+	bash    func() string
+
+	mu       sync.Mutex
+	watchdog *watchdog // nil before the first command
+}
+
+func newLauncher(environ []string) *launcher {
+	return &launcher{environ: environ, bash: sync.OnceValue(func() string {
+		if path, err := exec.LookPath("bash"); err == nil {
+			return path
+		}
+		return "/bin/bash"
+	})}
+}
+
+func (l *launcher) launch(command, dir string, output *os.File) (*group, error) {
+	dog, err := l.watched()
+	if err != nil {
+		return nil, fmt.Errorf("start the watchdog: %w", err)
+	}
+	leader, err := os.StartProcess(l.bash(), []string{"bash", "--norc", "-c", prologue, "bash", command}, &os.ProcAttr{
+		Dir:   dir,
+		Env:   l.environ,
+		Files: []*os.File{dog.null, output, output, dog.writer},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return nil, err
+	}
+	dog.remember(leader.Pid)
+	return &group{id: leader.Pid, leader: leader, watchdog: dog}, nil
+}
+
+func (l *launcher) watched() (dog *watchdog, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.watchdog == nil {
+		l.watchdog, err = startWatchdog()
+	}
+	return l.watchdog, err
+}
+
+func (l *launcher) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.watchdog != nil {
+		l.watchdog.close()
+		l.watchdog = nil
+	}
+}
+
+// group is a shell's process group. Its id is also that of the shell and of
+// its session.
+type group struct {
+	id       int
+	leader   *os.Process
+	watchdog *watchdog
+
+	mu           sync.Mutex
+	reaped, gone bool
+}
+
+// wait returns when the shell exits.
+func (g *group) wait() (*os.ProcessState, error) {
+	state, err := g.leader.Wait()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.reaped = true
+	return state, err
+}
+
+// alive reports whether the id still names our group. The system gives it to
+// no new process while the group has a member, so a process with that id,
+// after the shell was reaped, is a stranger.
+func (g *group) alive() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.reaped && !g.gone {
+		g.gone = syscall.Kill(-g.id, 0) != nil || syscall.Kill(g.id, 0) == nil
+	}
+	return !g.gone
+}
+
+func (g *group) signal(signal syscall.Signal) {
+	if !g.alive() {
+		return
+	}
+	for _, target := range append(g.strays(), -g.id) {
+		_ = syscall.Kill(target, signal) // it may have just exited
+	}
+}
+
+// strays lists processes of the session that made a group of their own, as
+// timeout(1) does. It finds none where there is no /proc.
+func (g *group) strays() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if session, _ := unix.Getsid(pid); session != g.id {
+			continue
+		}
+		if id, _ := unix.Getpgid(pid); id != g.id {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func (g *group) release() { g.watchdog.forget(g.id) }

@@ -1,0 +1,101 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// prologue holds the shell until its input closes, by when it is in its job.
+const prologue = `read -r _; exec </dev/null; tutti_command=$1; shift; eval -- "$tutti_command"`
+
+// launcher starts shells that cannot outlive this process.
+type launcher struct {
+	environ []string
+	bash    func() (string, error)
+}
+
+func newLauncher(environ []string) *launcher {
+	return &launcher{environ: environ, bash: sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })}
+}
+
+func (l *launcher) launch(command, dir string, output *os.File) (*group, error) {
+	bash, err := l.bash()
+	if err != nil {
+		return nil, fmt.Errorf("%w; install Git for Windows and put its bin folder on PATH", err)
+	}
+	input, hold, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer discard(input)
+	defer discard(hold)
+	leader, err := os.StartProcess(bash, []string{bash, "--norc", "-c", prologue, "bash", command}, &os.ProcAttr{
+		Dir:   dir,
+		Env:   l.environ,
+		Files: []*os.File{input, output, output},
+		Sys:   &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW},
+	})
+	if err != nil {
+		return nil, err
+	}
+	g := &group{leader: leader}
+	if err := g.confine(); err != nil {
+		g.release()
+		return nil, errors.Join(err, leader.Kill(), leader.Release())
+	}
+	return g, nil
+}
+
+// close has nothing to end: the system is the watchdog.
+func (*launcher) close() {}
+
+// group is a job object that kills its processes when its handle closes, as it
+// does however we die.
+type group struct {
+	leader *os.Process
+	job    windows.Handle
+}
+
+func (g *group) confine() (err error) {
+	if g.job, err = windows.CreateJobObject(nil, nil); err != nil {
+		return err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	if _, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+		return err
+	}
+	var assigned error
+	err = g.leader.WithHandle(func(handle uintptr) {
+		assigned = windows.AssignProcessToJobObject(g.job, windows.Handle(handle))
+	})
+	return errors.Join(err, assigned)
+}
+
+// wait returns when the shell exits.
+func (g *group) wait() (*os.ProcessState, error) { return g.leader.Wait() }
+
+func (g *group) alive() bool {
+	var accounting struct { // JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
+		_      [4]int64
+		_, _   uint32
+		active uint32
+		_      uint32
+	}
+	err := windows.QueryInformationJobObject(g.job, windows.JobObjectBasicAccountingInformation,
+		uintptr(unsafe.Pointer(&accounting)), uint32(unsafe.Sizeof(accounting)), nil)
+	return err == nil && accounting.active > 0
+}
+
+// signal kills at once: a job cannot be asked to exit.
+func (g *group) signal(syscall.Signal) { _ = windows.TerminateJobObject(g.job, 1) }
+
+func (g *group) release() { _ = windows.CloseHandle(g.job) }

@@ -1,0 +1,142 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"github.com/tutti/tutti/internal/tool"
+)
+
+// No system reports the end of a process group, so a group that outlives its
+// shell is probed.
+const (
+	probeLeftovers = time.Second
+	probeDying     = 5 * time.Millisecond
+)
+
+// process is one command: its shell and all that the shell starts.
+type process struct {
+	group  *group
+	pipe   *pipe
+	output *output
+	// stop ends the group, for the reason given.
+	stop context.CancelCauseFunc
+
+	// done closes once the shell has exited and its output is complete. The
+	// fields below it are then set.
+	done    chan struct{}
+	stopped error // why we ended it
+	failure error // how it ended, unless with status 0
+}
+
+func (s *Shell) start(ctx context.Context, env tool.Env, command string) (*process, error) {
+	if ctx.Err() != nil {
+		return nil, notStarted(errInterrupted, env.Dir)
+	}
+	if !s.admit() {
+		return nil, notStarted(errClosed, env.Dir)
+	}
+	group, reader, err := s.spawn(command, env.Dir)
+	if err != nil {
+		s.processes.Done()
+		return nil, notStarted(err, env.Dir)
+	}
+	// From here on, the work overlaps with bash's own start.
+	output := newOutput(env)
+	stopping, stop := context.WithCancelCause(s.open)
+	p := &process{group: group, pipe: drain(reader, output), output: output, stop: stop, done: make(chan struct{})}
+	go func() {
+		defer s.processes.Done()
+		defer stop(nil)
+		p.supervise(stopping, s.grace)
+		p.pipe.closeAtEnd(s.open.Done())
+	}()
+	return p, nil
+}
+
+func (s *Shell) spawn(command, dir string) (*group, *os.File, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer discard(writer)
+	group, err := s.launcher.launch(command, dir, writer)
+	if err != nil {
+		discard(reader)
+		return nil, nil, err
+	}
+	return group, reader, nil
+}
+
+func notStarted(cause error, dir string) error {
+	if errors.Is(cause, syscall.E2BIG) {
+		cause = errors.New("it is too long; write it to a script file and run that")
+	} else if _, err := os.Stat(dir); err != nil { // the system would blame bash
+		cause = fmt.Errorf("the working directory is gone (%w)", err)
+	}
+	return fmt.Errorf("the command did not start: %w", cause)
+}
+
+// supervise closes p.done, and returns when the group is gone.
+func (p *process) supervise(stopping context.Context, grace time.Duration) {
+	defer p.group.release()
+	ended := make(chan struct{})
+	spare := context.AfterFunc(stopping, func() {
+		defer close(ended)
+		p.end(grace)
+	})
+
+	state, err := p.group.wait()
+	if p.failure = err; err == nil && !state.Success() {
+		p.failure = &exec.ExitError{ProcessState: state}
+	}
+	if p.stopped = context.Cause(stopping); p.stopped != nil {
+		select { // what the others print as they die may explain the hang
+		case <-p.pipe.ended:
+		case <-ended:
+		}
+	}
+	p.pipe.flush()
+	p.output.finish()
+	close(p.done)
+
+	p.outlast(probeLeftovers, ended)
+	if !spare() {
+		<-ended
+	}
+}
+
+// end asks the group to exit, and makes it after grace.
+func (p *process) end(grace time.Duration) {
+	p.group.signal(syscall.SIGTERM)
+	if !p.goneWithin(grace) {
+		p.group.signal(syscall.SIGKILL)
+		p.goneWithin(time.Second) // bounded: a zombie that nobody reaps stays in its group
+	}
+}
+
+func (p *process) goneWithin(limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	return p.outlast(probeDying, ctx.Done())
+}
+
+// outlast waits for the group to be gone, and reports whether that came before giveUp.
+func (p *process) outlast(probe time.Duration, giveUp <-chan struct{}) bool {
+	for p.group.alive() {
+		select {
+		case <-giveUp:
+			return false
+		case <-time.After(probe):
+		}
+	}
+	return true
+}
+
+// discard closes a file that has nothing left to lose.
+func discard(file *os.File) { _ = file.Close() }
