@@ -1,0 +1,126 @@
+// Package config finds tutti's directories and reads its settings.
+//
+// A mistake in a file is an error that names file, line, cause and remedy; it
+// never falls back to a default. A project's file can tighten the user's
+// settings but neither loosen them nor redirect requests.
+package config
+
+import (
+	"fmt"
+	"time"
+)
+
+// Config is every setting.
+type Config struct {
+	// Model and FallbackModel are PROVIDER/ID, or empty.
+	Model, FallbackModel string
+	// Effort is low, medium, high, xhigh or max; empty leaves it to the model.
+	Effort string
+	// Mode is read, ask, auto or full.
+	Mode string
+	// Personality is text for the system prompt.
+	Personality string
+	MaxAgents   int
+	// MaxDepth is how deep sub-agents nest; 0 allows none.
+	MaxDepth int
+	// MaxSteps is the most requests in one turn.
+	MaxSteps int
+	// Timeout limits a whole run; 0 is no limit.
+	Timeout    time.Duration
+	Jobs       Jobs
+	Bash       Bash
+	Requests   Requests
+	Compaction Compaction
+	// Providers is keyed by name, Models by PROVIDER/ID.
+	Providers map[string]Provider
+	Models    map[string]Model
+}
+
+// WaveAll is the [Jobs.Wave] that waits for every job.
+const WaveAll time.Duration = -1
+
+// Jobs is the timing of background work.
+type Jobs struct {
+	// Wave is how long a parked turn gathers results, or WaveAll.
+	Wave time.Duration
+	// Deadline is for awaited jobs, sub-agents included.
+	Deadline         time.Duration
+	DetachedDeadline time.Duration
+	NoProgress       time.Duration
+}
+
+// Bash configures the bash tool.
+type Bash struct {
+	// Timeout is when a command that is still running becomes a job.
+	Timeout time.Duration
+}
+
+// Requests is the timing of model requests.
+type Requests struct {
+	// Stall is how long a stream may go without content.
+	Stall time.Duration
+	// Patience is how long a failing request is retried.
+	Patience time.Duration
+}
+
+// Compaction says when a transcript is summarised.
+type Compaction struct {
+	// At is a percentage of the context window; 0 is off.
+	At int
+}
+
+// Provider adjusts or adds a provider. Zero fields are not set.
+type Provider struct {
+	BaseURL           string
+	RequestsPerMinute int
+	MaxConcurrent     int
+}
+
+// Model adjusts or adds a catalogue entry. Zero fields are not set.
+type Model struct {
+	// Window and MaxOutput are in tokens.
+	Window, MaxOutput int
+	// Prices are in dollars per million tokens.
+	Input, Output, CacheRead, CacheWrite float64
+}
+
+// Default returns the settings that hold when no file says otherwise.
+func Default() Config {
+	return Config{
+		Mode:       "auto",
+		MaxAgents:  8,
+		MaxDepth:   3,
+		MaxSteps:   1000,
+		Jobs:       Jobs{Wave: 2 * time.Second, Deadline: time.Hour, DetachedDeadline: 24 * time.Hour, NoProgress: 15 * time.Minute},
+		Bash:       Bash{Timeout: 2 * time.Minute},
+		Requests:   Requests{Stall: 90 * time.Second, Patience: 10 * time.Minute},
+		Compaction: Compaction{At: 85},
+	}
+}
+
+// Validate reports the first setting that is out of range.
+func (c Config) Validate() error {
+	if err := validate("", c.settings()); err != nil {
+		return err
+	}
+	for name, provider := range c.Providers {
+		if err := validate("providers."+name+".", provider.settings()); err != nil {
+			return err
+		}
+	}
+	for name, model := range c.Models {
+		if err := validate("models."+name+".", model.settings()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func validate(prefix string, settings []setting) error {
+	for _, s := range settings {
+		if !s.valid() {
+			return fmt.Errorf("%s%s cannot be %q; use %s", prefix, s.key, s.show(), s.wants)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package userfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+// Kind is the shape of a Value.
+type Kind string
+
+// The kinds, named as a message would name them.
+const (
+	Empty   Kind = "empty"
+	Scalar  Kind = "a single value"
+	List    Kind = "a list"
+	Mapping Kind = "a mapping"
+)
+
+// Value is a YAML value. A scalar stays text, for its key decides its type.
+// An alias shares its anchor's Value, so aliases never expand.
+type Value struct {
+	Kind   Kind
+	Text   string
+	Items  []*Value
+	Fields []Field
+}
+
+// Field is one entry of a mapping.
+type Field struct {
+	*Value
+	Key  string
+	Path string
+	Line int
+}
+
+// Errorf returns an error at the field's line.
+func (f Field) Errorf(format string, args ...any) error {
+	return &Error{Path: f.Path, Line: f.Line, Message: fmt.Sprintf(format, args...)}
+}
+
+// maxTokens bounds a document, since the parser's memory grows with the square
+// of its depth. It also bounds the entries that merge keys copy.
+const maxTokens = 5000
+
+// ParseYAML returns the entries of a document that is a mapping, or blank.
+// Path names it in errors.
+func ParseYAML(path, text string) ([]Field, error) {
+	r := reader{path: path, anchors: map[string]*Value{}}
+	tokens := slices.DeleteFunc(lexer.Tokenize(text), func(t *token.Token) bool { return t.Type == token.CommentType })
+	if len(tokens) > maxTokens {
+		return nil, r.errorAt(tokens[maxTokens], "too many entries; shorten the file")
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey()) // mapping explains those better
+	if syntax, ok := errors.AsType[yaml.Error](err); ok {
+		return nil, r.errorAt(syntax.GetToken(), "not valid YAML (%s); indent with spaces, and quote a value that holds ': '", syntax.GetMessage())
+	} else if err != nil {
+		return nil, r.errorAt(nil, "not valid YAML (%v)", err)
+	}
+	var fields []Field
+	for _, document := range file.Docs {
+		value, err := r.value(document.Body)
+		switch {
+		case err != nil:
+			return nil, err
+		case value.Kind == Empty:
+		case value.Kind != Mapping:
+			return nil, r.errorAt(document.Body.GetToken(), "found %s; write 'key: value' lines, with a space after the colon", value.Kind)
+		case fields != nil:
+			return nil, r.errorAt(document.Body.GetToken(), "a second YAML document; remove the '---' above")
+		default:
+			fields = value.Fields
+		}
+	}
+	return fields, nil
+}
+
+// reader turns syntax into Values.
+type reader struct {
+	path    string
+	anchors map[string]*Value
+	merged  int
+}
+
+func (r *reader) errorAt(at *token.Token, format string, args ...any) error {
+	place := Field{Path: r.path}
+	if at != nil {
+		place.Line = at.Position.Line
+	}
+	return place.Errorf(format, args...)
+}
+
+func (r *reader) value(node ast.Node) (*Value, error) {
+	switch node := node.(type) {
+	case nil, *ast.NullNode, *ast.DirectiveNode:
+		return &Value{Kind: Empty}, nil
+	case *ast.TagNode:
+		return r.value(node.Value)
+	case *ast.MappingKeyNode:
+		return r.value(node.Value)
+	case *ast.LiteralNode:
+		return r.value(node.Value)
+	case *ast.AnchorNode:
+		value, err := r.value(node.Value)
+		r.anchors[node.Name.GetToken().Value] = value
+		return value, err
+	case *ast.AliasNode:
+		name := node.Value.GetToken().Value
+		if value := r.anchors[name]; value != nil {
+			return value, nil
+		}
+		return nil, r.errorAt(node.GetToken(), "*%s names no anchor above it; quote the value if it is text", name)
+	case *ast.SequenceNode:
+		return r.list(node)
+	case ast.MapNode:
+		return r.mapping(node)
+	}
+	return &Value{Kind: Scalar, Text: strings.TrimSpace(node.GetToken().Value)}, nil
+}
+
+func (r *reader) list(node *ast.SequenceNode) (*Value, error) {
+	list := &Value{Kind: List}
+	for _, child := range node.Values {
+		item, err := r.value(child)
+		if err != nil {
+			return nil, err
+		}
+		list.Items = append(list.Items, item)
+	}
+	return list, nil
+}
+
+func (r *reader) mapping(node ast.MapNode) (*Value, error) {
+	mapping := &Value{Kind: Mapping}
+	lines := map[string]int{}
+	var inherited []Field
+	for entries := node.MapRange(); entries.Next(); {
+		key, err := r.value(entries.Key())
+		if err != nil {
+			return nil, err
+		}
+		field := Field{Key: key.Text, Path: r.path, Line: entries.Key().GetToken().Position.Line}
+		if field.Value, err = r.value(entries.Value()); err != nil {
+			return nil, err
+		}
+		if first, ok := lines[field.Key]; ok {
+			return nil, field.Duplicate(first)
+		}
+		lines[field.Key] = field.Line
+		if !entries.Key().IsMergeKey() {
+			mapping.Fields = append(mapping.Fields, field)
+		} else if inherited, err = r.merge(field); err != nil {
+			return nil, err
+		}
+	}
+	for _, field := range inherited {
+		if _, overridden := lines[field.Key]; !overridden {
+			lines[field.Key] = field.Line
+			mapping.Fields = append(mapping.Fields, field)
+		}
+	}
+	return mapping, nil
+}
+
+// Duplicate returns the error for a key that was first set at another line.
+func (f Field) Duplicate(first int) error {
+	return f.Errorf("%s is already set at line %d; keep only one", f.Key, first)
+}
+
+// merge returns the entries that a "<<" key brings in.
+func (r *reader) merge(field Field) (fields []Field, err error) {
+	sources := []*Value{field.Value}
+	if field.Kind == List {
+		sources = field.Items
+	}
+	for _, source := range sources {
+		if source.Kind != Mapping {
+			return nil, field.Errorf("<< found %s; give it the alias of a mapping", source.Kind)
+		}
+		if r.merged += len(source.Fields); r.merged > maxTokens {
+			return nil, field.Errorf("aliases expand to too many entries; use fewer")
+		}
+		fields = append(fields, source.Fields...)
+	}
+	return fields, nil
+}
