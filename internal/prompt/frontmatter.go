@@ -1,0 +1,77 @@
+package prompt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tutti/tutti/internal/config/userfile"
+)
+
+// document is a Markdown file with YAML front matter.
+type document struct {
+	fields []userfile.Field // with keys in lower case
+	body   string
+}
+
+func parseDocument(path, text string) (document, error) {
+	lines := strings.Split(text, "\n")
+	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
+	open := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" })
+	if open < 0 || !isFence(lines[open]) {
+		return document{}, &userfile.Error{Path: path, Line: 1, Message: "no front matter; start with name and description between two '---' lines"}
+	}
+	lines[open] = "" // it stays, so that line numbers are the file's
+	end := slices.IndexFunc(lines, isFence)
+	if end < 0 {
+		return document{}, &userfile.Error{Path: path, Line: open + 1, Message: "the front matter never ends; close it with a '---' line"}
+	}
+	fields, err := userfile.ParseYAML(path, strings.Join(lines[:end], "\n"))
+	if err != nil {
+		fields, err = userfile.ParseYAML(path, strings.Join(quoteDescription(lines[:end]), "\n"))
+	}
+	if err != nil {
+		return document{}, err
+	}
+	seen := map[string]int{}
+	for i, field := range fields {
+		key := strings.ToLower(field.Key)
+		if first, ok := seen[key]; ok {
+			return document{}, field.Duplicate(first)
+		}
+		seen[key], fields[i].Key = field.Line, key
+	}
+	return document{fields: fields, body: strings.TrimSpace(strings.Join(lines[end+1:], "\n"))}, nil
+}
+
+// quoteDescription makes YAML of `description: Use when: x`, which other tools
+// accept and so many published files have.
+func quoteDescription(lines []string) []string {
+	const key = "description: "
+	first := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.ToLower(line), key) })
+	if first < 0 {
+		return lines
+	}
+	end := first + 1
+	for end < len(lines) && strings.HasPrefix(lines[end], " ") {
+		end++
+	}
+	value := strings.TrimSpace(strings.Join(lines[first:end], "\n")[len(key):])
+	if strings.IndexAny(value, `"'|>`) == 0 { // already quoted, or a block
+		return lines
+	}
+	return slices.Concat(lines[:first], []string{key + "'" + strings.ReplaceAll(value, "'", "''") + "'"}, lines[end:])
+}
+
+// text returns a key's value on one line, or "" if it has none.
+func (d document) text(key string) (string, error) {
+	for _, field := range d.fields {
+		if field.Key != key || field.Kind == userfile.Empty {
+			continue
+		}
+		if field.Kind != userfile.Scalar {
+			return "", field.Errorf("%s cannot be %s; write text, in quotes if it starts with a bracket", key, field.Kind)
+		}
+		return strings.Join(strings.Fields(field.Text), " "), nil
+	}
+	return "", nil
+}

@@ -1,0 +1,124 @@
+// Package prompt builds system prompts from the built-in text and the user's
+// and the project's files, and holds the profiles of sub-agents.
+//
+// The same files give the same bytes, so that the provider's cache hits. A file
+// that exists but cannot be used gives a warning; none is skipped in silence.
+package prompt
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/config/userfile"
+)
+
+// maxLayer is the most that one file, or all instruction files together, add.
+const maxLayer = 32 << 10
+
+// Stack is the layers of the system prompt. It is safe for concurrent use.
+type Stack struct {
+	places config.Places
+	date   string
+
+	identity, user, memory string
+	character              []string // the souls, then the personality
+	instructions           string   // for places.Dir
+	skills                 skillIndex
+	profiles               map[string]loadedProfile
+}
+
+// Load reads the layers and the profiles, and returns warnings about the files
+// that it had to cut or leave out. Personality is text for the prompt.
+func Load(places config.Places, personality string, now time.Time) (*Stack, []string, error) {
+	if _, err := os.Stat(places.Root); err != nil {
+		return nil, nil, fmt.Errorf("read the project's instructions: %w", err)
+	}
+	var l loader
+	home, project := userfile.Own(places.Home), places.Project()
+	stack := &Stack{
+		places:       places,
+		date:         now.Format(time.DateOnly),
+		identity:     cmp.Or(l.layer(project, "SYSTEM.md"), l.layer(home, "SYSTEM.md"), builtInIdentity()),
+		character:    []string{l.layer(home, "SOUL.md"), l.layer(project, "SOUL.md"), personality},
+		user:         l.layer(home, "USER.md"),
+		memory:       l.layer(home, "MEMORY.md"),
+		instructions: l.instructions(places, places.Dir),
+		skills:       l.skills(places),
+		profiles:     l.profiles(home.Sub("agents"), project.Sub("agents")),
+	}
+	return stack, l.warnings, nil
+}
+
+// Build returns the prompt of an agent that works in dir, an absolute path.
+func (s *Stack) Build(p Profile, dir string, tools []chat.ToolSpec) *chat.Prompt {
+	instructions := s.instructions
+	if dir != s.places.Dir {
+		instructions = new(loader).instructions(s.places, dir)
+	}
+	var skills string
+	if hasAny(tools, "read") {
+		skills = s.skills.text
+	}
+	return chat.Prompt{
+		System: paragraphs(slices.Concat([]string{s.identity}, rules(tools), s.character, []string{
+			titled("Your role", p.Body),
+			titled("About the user", s.user),
+			titled("Project instructions", instructions),
+			titled("Skills", skills),
+			titled("Memory", s.memory),
+		})),
+		Context: fmt.Sprintf("Date: %s\nWorking directory: %s\nRepository root: %s\nPlatform: %s/%s",
+			s.date, dir, s.places.Root, runtime.GOOS, runtime.GOARCH),
+		Date:  s.date,
+		Tools: tools,
+	}.Sealed()
+}
+
+// Readable lists the skill folders outside the repository, with links resolved.
+// The read tool must reach them.
+func (s *Stack) Readable() []string { return slices.Clone(s.skills.outside) }
+
+func titled(title, text string) string {
+	if strings.TrimSpace(text) == "" {
+		return ""
+	}
+	return "# " + title + "\n" + text
+}
+
+func paragraphs(texts []string) string {
+	var kept []string
+	for _, text := range texts {
+		if text = strings.TrimSpace(text); text != "" {
+			kept = append(kept, text)
+		}
+	}
+	return strings.Join(kept, "\n\n")
+}
+
+// loader reads files and gathers warnings.
+type loader struct{ warnings []string }
+
+func (l *loader) warn(err error) {
+	if err != nil {
+		l.warnings = append(l.warnings, err.Error())
+	}
+}
+
+const cutMark = "\n[… the rest of this file is left out …]"
+
+func (l *loader) layer(folder userfile.Folder, name string) string {
+	text, cut, err := folder.Read(name, maxLayer)
+	l.warn(err)
+	if cut {
+		l.warn(fmt.Errorf("%s: only the first %d KiB are in the prompt; shorten it", folder.Path(name), maxLayer>>10))
+		text += cutMark
+	}
+	return strings.TrimSpace(text)
+}
