@@ -22,7 +22,7 @@ func runBench(ctx context.Context, args []string) error {
 	flags.IntVar(&opts.Runs, "runs", 3, "runs per peer and scenario")
 	flags.DurationVar(&opts.Timeout, "timeout", 2*time.Minute, "limit for one run")
 	flags.StringVar(&opts.Keep, "keep", "", "`directory` to keep each last run's output and requests in")
-	flags.Parse(args)
+	_ = flags.Parse(args) // it exits on an error
 	opts.Peers, opts.Scenarios = strings.Split(*peers, ","), strings.Split(*scenarios, ",")
 
 	report, err := bench.Run(ctx, opts)

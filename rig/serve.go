@@ -19,7 +19,7 @@ func serve(ctx context.Context, args []string) error {
 	addr := flags.String("addr", "127.0.0.1:0", "`address` to listen on")
 	logPath := flags.String("log", "", "`file` for one JSON line per request (default: standard output)")
 	bodies := flags.Bool("bodies", false, "log request bodies too")
-	flags.Parse(args)
+	_ = flags.Parse(args) // it exits on an error
 	if *scriptPath == "" {
 		return errors.New("serve needs --script")
 	}
@@ -37,7 +37,7 @@ func serve(ctx context.Context, args []string) error {
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		out = file
 	}
 	listener, err := net.Listen("tcp", *addr)

@@ -54,7 +54,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 						return report, ctx.Err()
 					}
 					results[i].add(peers[i].name, metrics, err)
-					fmt.Fprintln(opts.Progress, s.name, peers[i].name, "run", run+1, results[i].Status, results[i].Reason)
+					_, _ = fmt.Fprintln(opts.Progress, s.name, peers[i].name, "run", run+1, results[i].Status, results[i].Reason)
 				}
 			}
 		}

@@ -14,7 +14,7 @@ import (
 // WriteTable prints the medians, then the reason for every missing one.
 func (r *Report) WriteTable(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	row := func(cells ...string) { fmt.Fprintln(w, strings.Join(cells, "\t")) }
+	row := func(cells ...string) { _, _ = fmt.Fprintln(w, strings.Join(cells, "\t")) } // Flush reports errors
 	row(slices.Concat([]string{"scenario", "median"}, r.Peers, []string{"tutti/best"})...)
 	var loads, reasons []string
 	for _, s := range r.Scenarios {
@@ -39,7 +39,7 @@ func (r *Report) WriteTable(out io.Writer) error {
 			row(append(cells, ratio(s.Results, i, m.Better))...)
 		}
 	}
-	fmt.Fprintf(w, "\nload average: %s\n%s", strings.Join(loads, ", "), strings.Join(reasons, ""))
+	_, _ = fmt.Fprintf(w, "\nload average: %s\n%s", strings.Join(loads, ", "), strings.Join(reasons, ""))
 	return w.Flush()
 }
 

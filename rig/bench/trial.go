@@ -39,7 +39,7 @@ func measure(ctx context.Context, p peer, s scenario, opts Options) ([]Metric, e
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	place := scratch(dir)
 	if err := place.populate(max(loopSteps, 2*s.agents)); err != nil {
 		return nil, err
@@ -83,8 +83,8 @@ func play(ctx context.Context, p peer, s scenario, place scratch, opts Options) 
 		return nil, err
 	}
 	server := &http.Server{Handler: handler}
-	go server.Serve(listener)
-	defer server.Close()
+	go func() { _ = server.Serve(listener) }()
+	defer func() { _ = server.Close() }()
 
 	l := p.launch(job{
 		url: "http://" + listener.Addr().String(), home: place.home(), prompt: "Do job " + mainMarker,
@@ -98,7 +98,7 @@ func play(ctx context.Context, p peer, s scenario, place scratch, opts Options) 
 	if err != nil {
 		return nil, err
 	}
-	defer output.Close()
+	defer func() { _ = output.Close() }()
 	cmd := place.command(p.searchPath, p.path, l.args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, l.env...), output, output
 

@@ -11,7 +11,7 @@ import (
 )
 
 func entry(marker string, step int, at int64, result string) standin.Entry {
-	body := fmt.Appendf(nil, `{"messages":[{"role":"assistant","content":[{"type":"tool_use","id":"a"}]},
+	body := fmt.Appendf(nil, `{"messages":[{"role":"assistant","content":[{"type":"tool_use","id":"a","input":{}}]},
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":%q}]}]}`, result)
 	return standin.Entry{Path: "/v1/messages", Conversation: marker, Step: step, ArrivalNS: at * 1e6, EndNS: (at + 1) * 1e6, Body: body}
 }
@@ -51,7 +51,9 @@ func TestTableComparesWithTheBestVerifiedPeer(t *testing.T) {
 	}
 	results[3].add("flaky", nil, fmt.Errorf("crashed"))
 	var out strings.Builder
-	(&Report{Scenarios: []ScenarioReport{{Results: results}}}).WriteTable(&out)
+	if err := (&Report{Scenarios: []ScenarioReport{{Results: results}}}).WriteTable(&out); err != nil {
+		t.Fatal(err)
+	}
 	if !strings.Contains(out.String(), "0.50 (fast)") || !strings.Contains(out.String(), "flaky: failed: crashed") {
 		t.Error(out.String())
 	}
