@@ -3,9 +3,11 @@
 package shell
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -44,7 +46,7 @@ func (l *launcher) launch(command, dir string, output *os.File) (*group, error) 
 	leader, err := os.StartProcess(l.bash(), []string{"bash", "--norc", "-c", prologue, "bash", command}, &os.ProcAttr{
 		Dir:   dir,
 		Env:   l.environ,
-		Files: []*os.File{dog.null, output, output, dog.writer},
+		Files: []*os.File{dog.null, output, output, dog.list.writer},
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
@@ -104,32 +106,51 @@ func (g *group) alive() bool {
 	return !g.gone
 }
 
+// running is alive less zombies, which a container's init may never reap.
+func (g *group) running() bool {
+	if !g.alive() {
+		return false
+	}
+	groups, known := sessionGroups(g.id)
+	return !known || len(groups) > 0
+}
+
+// signal also reaches members of the session that made a group of their own,
+// as timeout(1) does.
 func (g *group) signal(signal syscall.Signal) {
 	if !g.alive() {
 		return
 	}
-	for _, target := range append(g.strays(), -g.id) {
-		_ = syscall.Kill(target, signal) // it may have just exited
+	groups, _ := sessionGroups(g.id)
+	groups = append(groups, g.id)
+	slices.Sort(groups)
+	for _, id := range slices.Compact(groups) {
+		_ = syscall.Kill(-id, signal) // it may have just exited
 	}
 }
 
-// strays lists processes of the session that made a group of their own, as
-// timeout(1) does. It finds none where there is no /proc.
-func (g *group) strays() (pids []int) {
+// sessionGroups returns the group of each live process in a session, on a
+// system that tells.
+func sessionGroups(session int) (groups []int, known bool) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
-		if session, _ := unix.Getsid(pid); session != g.id {
+		if id, _ := unix.Getsid(pid); id != session {
 			continue
 		}
-		if id, _ := unix.Getpgid(pid); id != g.id {
-			pids = append(pids, pid)
+		status, err := os.ReadFile("/proc/" + entry.Name() + "/status")
+		if err != nil {
+			continue
+		}
+		known = true
+		if id, err := unix.Getpgid(pid); err == nil && !bytes.Contains(status, []byte("\nState:\tZ")) {
+			groups = append(groups, id)
 		}
 	}
-	return pids
+	return groups, known
 }
 
 func (g *group) release() { g.watchdog.forget(g.id) }

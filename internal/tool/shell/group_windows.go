@@ -95,6 +95,8 @@ func (g *group) alive() bool {
 	return err == nil && accounting.active > 0
 }
 
+func (g *group) running() bool { return g.alive() }
+
 // signal kills at once: a job cannot be asked to exit.
 func (g *group) signal(syscall.Signal) { _ = windows.TerminateJobObject(g.job, 1) }
 

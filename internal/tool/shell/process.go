@@ -16,7 +16,7 @@ import (
 // shell is probed.
 const (
 	probeLeftovers = time.Second
-	probeDying     = 5 * time.Millisecond
+	probeDying     = 10 * time.Millisecond
 )
 
 // process is one command: its shell and all that the shell starts.
@@ -105,7 +105,7 @@ func (p *process) supervise(stopping context.Context, grace time.Duration) {
 	p.output.finish()
 	close(p.done)
 
-	p.outlast(probeLeftovers, ended)
+	waitWhile(p.group.alive, probeLeftovers, ended)
 	if !spare() {
 		<-ended
 	}
@@ -113,29 +113,22 @@ func (p *process) supervise(stopping context.Context, grace time.Duration) {
 
 // end asks the group to exit, and makes it after grace.
 func (p *process) end(grace time.Duration) {
-	p.group.signal(syscall.SIGTERM)
-	if !p.goneWithin(grace) {
-		p.group.signal(syscall.SIGKILL)
-		p.goneWithin(time.Second) // bounded: a zombie that nobody reaps stays in its group
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+		p.group.signal(signal)
+		patience, cancel := context.WithTimeout(context.Background(), grace)
+		waitWhile(p.group.running, probeDying, patience.Done())
+		cancel()
 	}
 }
 
-func (p *process) goneWithin(limit time.Duration) bool {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	return p.outlast(probeDying, ctx.Done())
-}
-
-// outlast waits for the group to be gone, and reports whether that came before giveUp.
-func (p *process) outlast(probe time.Duration, giveUp <-chan struct{}) bool {
-	for p.group.alive() {
+func waitWhile(condition func() bool, probe time.Duration, giveUp <-chan struct{}) {
+	for condition() {
 		select {
 		case <-giveUp:
-			return false
+			return
 		case <-time.After(probe):
 		}
 	}
-	return true
 }
 
 // discard closes a file that has nothing left to lose.

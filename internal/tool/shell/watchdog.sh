@@ -1,7 +1,12 @@
 # Reads "+ ID" and "- ID" until tutti is gone, then ends the groups still listed.
+# At a "." it dozes until descriptor 3 has a line, or closes as tutti dies.
 trap '' HUP INT TERM
 live=' '
 while read -r sign id; do
+	if [ "$sign" = . ]; then
+		read -r _ <&3
+		continue
+	fi
 	case $live in *" $id "*) live="${live%%" $id "*} ${live#*" $id "}" ;; esac
 	[ "$sign" = + ] && live="$live$id "
 done

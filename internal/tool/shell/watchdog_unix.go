@@ -4,6 +4,7 @@ package shell
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -13,25 +14,34 @@ import (
 //go:embed watchdog.sh
 var watchdogScript string
 
-// watchdog is a process that ends the registered groups when its pipe closes,
-// as it does however we die.
-type watchdog struct {
-	// We keep the reader too, so that a registration meets no broken pipe
-	// while a killed watchdog is replaced.
-	reader, writer, null *os.File
-	exited               chan struct{}
+// batch is how many changes wait in the pipe before the watchdog is woken to
+// read them. Waking it for each would add a twentieth to a short command.
+const batch = 64
 
-	mu     sync.Mutex
-	groups map[int]bool
+// watchdog is a process that ends the registered groups when its pipes close,
+// as they do however we die.
+type watchdog struct {
+	// We keep the readers too, so that nothing meets a broken pipe while a
+	// killed watchdog is replaced.
+	list, alarm struct{ reader, writer *os.File }
+	null        *os.File
+	exited      chan struct{}
+
+	mu      sync.Mutex
+	groups  map[int]bool
+	changes int
 }
 
-func startWatchdog() (w *watchdog, err error) {
-	w = &watchdog{exited: make(chan struct{}), groups: map[int]bool{}}
+func startWatchdog() (*watchdog, error) {
+	w := &watchdog{exited: make(chan struct{}), groups: map[int]bool{}}
+	var listErr, alarmErr, nullErr error
+	w.list.reader, w.list.writer, listErr = os.Pipe()
+	w.alarm.reader, w.alarm.writer, alarmErr = os.Pipe()
+	w.null, nullErr = os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	var process *os.Process
-	if w.null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err == nil {
-		if w.reader, w.writer, err = os.Pipe(); err == nil {
-			process, err = w.spawn()
-		}
+	err := errors.Join(listErr, alarmErr, nullErr)
+	if err == nil {
+		process, err = w.spawn()
 	}
 	if err != nil {
 		close(w.exited)
@@ -46,7 +56,7 @@ func (w *watchdog) spawn() (*os.Process, error) {
 	return os.StartProcess("/bin/sh", []string{"sh", "-c", watchdogScript}, &os.ProcAttr{
 		Dir:   "/",
 		Env:   []string{},
-		Files: []*os.File{w.reader, w.null, w.null},
+		Files: []*os.File{w.list.reader, w.null, w.null, w.alarm.reader},
 		Sys:   &syscall.SysProcAttr{Setsid: true}, // out of reach of a signal to our own group
 	})
 }
@@ -64,7 +74,8 @@ func (w *watchdog) keepRunning(process *os.Process) {
 		}
 		w.mu.Lock()
 		for id := range w.groups {
-			w.send('+', id)
+			send(w.list.writer, "+ %d", id)
+			w.changed()
 		}
 		w.mu.Unlock()
 	}
@@ -75,22 +86,38 @@ func (w *watchdog) remember(id int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.groups[id] = true
+	w.changed()
 }
 
 func (w *watchdog) forget(id int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.groups, id)
-	w.send('-', id)
+	send(w.list.writer, "- %d", id)
+	w.changed()
 }
 
-func (w *watchdog) send(sign rune, id int) {
-	_, _ = fmt.Fprintf(w.writer, "%c %d\n", sign, id) // we hold both ends
+// changed keeps the pipe from filling: the watchdog, dozing at one mark, is
+// woken to read on to the next.
+func (w *watchdog) changed() {
+	if w.changes%batch == 0 {
+		send(w.list.writer, ".")
+		if w.changes > 0 {
+			send(w.alarm.writer, "")
+		}
+	}
+	w.changes++
+}
+
+func send(pipe *os.File, format string, args ...any) {
+	_, _ = fmt.Fprintf(pipe, format+"\n", args...) // we hold both ends
 }
 
 func (w *watchdog) close() {
-	discard(w.writer)
+	discard(w.list.writer)
+	discard(w.alarm.writer)
 	<-w.exited
-	discard(w.reader)
+	discard(w.list.reader)
+	discard(w.alarm.reader)
 	discard(w.null)
 }
