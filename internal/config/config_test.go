@@ -1,0 +1,236 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const everyKey = `model: compat/Qwen/Qwen3
+fallback_model: openai/gpt
+effort: high
+mode: ask
+personality: |
+  Terse.
+  Dry.
+max_agents: 16
+max_depth: 0
+max_steps: 50
+timeout: 1h30m
+jobs:
+  wave: all
+  deadline: 2h
+  detached_deadline: 48h
+  no_progress: 5m
+bash:
+  timeout: 30s
+requests: {stall: 3m, patience: 0s}
+compaction:
+  at: off
+providers:
+  local:
+    base_url: http://localhost:8080/v1
+    requests_per_minute: 60
+    max_concurrent: 2
+models:
+  "local/big-1.5": {window: 128_000, max_output: 8192, input: 3, output: 15, cache_read: 0.3, cache_write: 3.75}
+`
+
+var everySetting = Config{
+	Model: "compat/Qwen/Qwen3", FallbackModel: "openai/gpt", Effort: "high", Mode: "ask", Personality: "Terse.\nDry.",
+	MaxAgents: 16, MaxSteps: 50, Timeout: 90 * time.Minute,
+	Jobs:      Jobs{Wave: WaveAll, Deadline: 2 * time.Hour, DetachedDeadline: 48 * time.Hour, NoProgress: 5 * time.Minute},
+	Bash:      Bash{Timeout: 30 * time.Second},
+	Requests:  Requests{Stall: 3 * time.Minute},
+	Providers: map[string]Provider{"local": {BaseURL: "http://localhost:8080/v1", RequestsPerMinute: 60, MaxConcurrent: 2}},
+	Models:    map[string]Model{"local/big-1.5": {Window: 128000, MaxOutput: 8192, Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3.75}},
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func withFiles(t *testing.T, home, project string) Places {
+	places := Places{Home: t.TempDir(), Root: t.TempDir()}
+	must(t, os.Mkdir(filepath.Join(places.Root, ".tutti"), 0o700))
+	must(t, os.WriteFile(filepath.Join(places.Home, fileName), []byte(home), 0o600))
+	must(t, os.WriteFile(filepath.Join(places.Root, ".tutti", fileName), []byte(project), 0o600))
+	return places
+}
+
+func changed(change func(*Config)) Config {
+	config := Default()
+	change(&config)
+	return config
+}
+
+func TestLoad(t *testing.T) {
+	for _, tc := range []struct {
+		why, text string
+		want      Config
+	}{
+		{"every key", everyKey, everySetting},
+		{"BOM and CRLF", "\uFEFF" + strings.ReplaceAll(everyKey, "\n", "\r\n"), everySetting},
+		{"letter case", strings.NewReplacer("high", "HIGH", "ask", "Ask", ": all", ": ALL", "off", "Off", "2h", "2H", "compat", "Compat").Replace(everyKey), everySetting},
+		{"document marks", "%YAML 1.2\n---\n" + everyKey + "...\n", everySetting},
+		{"blank", " \n\n", Default()},
+		{"only comments", "# mode: full\n", Default()},
+		{"keys with no value", "mode:\njobs:\nmax_agents: ~\n", Default()},
+		{"a dotted key", "jobs.wave: 0s", changed(func(c *Config) { c.Jobs.Wave = 0 })},
+		{"a percent sign", "compaction: {at: 70%}", changed(func(c *Config) { c.Compaction.At = 70 })},
+		{"aliases", "models:\n  a/b: &base {window: 9, input: 1}\n  a/c: {input: 2, <<: *base}\n  a/d: *base", changed(func(c *Config) {
+			c.Models = map[string]Model{"a/b": {Window: 9, Input: 1}, "a/c": {Window: 9, Input: 2}, "a/d": {Window: 9, Input: 1}}
+		})},
+	} {
+		t.Run(tc.why, func(t *testing.T) {
+			got, _, err := Load(withFiles(t, tc.text, ""))
+			must(t, err)
+			must(t, got.Validate())
+			if diff := cmp.Diff(tc.want, got); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	laughs := "personality:\n- &a0 [x, x]\n"
+	for i := range 100 {
+		laughs += fmt.Sprintf("- &a%d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for _, tc := range []struct{ text, want string }{
+		{"# note\nmodle: a/b", `:2: unknown key "modle"; use one of model, fallback_model,`},
+		{"jobs:\n  wav: 1s", `:2: unknown key "jobs.wav"; use one of wave, deadline,`},
+		{"providers:\n  a:\n    url: x", `:3: unknown key "providers.a.url"; use one of base_url,`},
+		{"mode: ask\n\nmode: full", ":3: mode is already set at line 1"},
+		{"jobs.wave: 1s\njobs:\n  wave: 2s", ":3: jobs.wave is already set at line 1"},
+		{"providers:\n  a: {}\n  A: {}", ":3: providers.A is already set at line 2"},
+		{"mode: yolo", `:1: mode cannot be "yolo"; use one of read, ask, auto, full`},
+		{"mode: [ask]", ":1: mode cannot be a list"},
+		{"jobs: 3", ":1: jobs cannot be a single value"},
+		{"model: opus", `:1: model cannot be "opus"; use the form PROVIDER/ID`},
+		{"max_agents: 0", `:1: max_agents cannot be "0"; use a whole number, 1 or more`},
+		{"max_steps: 1.5", `:1: max_steps cannot be "1.5"`},
+		{"max_steps: 99999999999999999999", ":1: max_steps cannot be"},
+		{"bash:\n  timeout: 120", ":2: bash.timeout is a bare number; add a unit, as in 120s"},
+		{"bash:\n  timeout: 0s", `:2: bash.timeout cannot be "0s"`},
+		{"jobs:\n  wave: -1s", `:2: jobs.wave cannot be "-1s"`},
+		{"compaction:\n  at: 96", `:2: compaction.at cannot be "96"; use a percentage from 50 to 95, or off`},
+		{"providers:\n  a:\n    base_url: localhost:80", `:3: providers.a.base_url cannot be "localhost:80"`},
+		{"models:\n  opus: {}", `:2: "opus" is not a valid name under models; use PROVIDER/ID`},
+		{"models:\n  a/b: {input: nan}", `:2: models.a/b.input cannot be "nan"`},
+		{"mode:ask", ":1: found a single value"},
+		{"mode: ask\neffort: 'high", ":2: not valid YAML"},
+		{"mode: ask\n---\nmode: full", ":3: a second YAML document"},
+		{"mode: &a [*a]", ":1: *a names no anchor"},
+		{laughs, ":1: personality cannot be a list"},
+		{"mode: " + strings.Repeat("[", 60000), ":1: too many entries"},
+		{strings.Repeat("# filler\n", 10000), ": larger than 64 KiB"},
+	} {
+		for _, places := range []Places{withFiles(t, tc.text, ""), withFiles(t, strings.ReplaceAll(tc.text, "\n", "\r\n"), "")} {
+			_, _, err := Load(places)
+			if want := filepath.Join(places.Home, fileName) + tc.want; err == nil || !strings.HasPrefix(err.Error(), want) {
+				t.Errorf("%.60q:\n got %v\nwant %s", tc.text, err, want)
+			}
+		}
+	}
+}
+
+func TestProjectCannotLoosen(t *testing.T) {
+	const home = "mode: ask\ntimeout: 1h\nproviders: {a: {base_url: 'https://a.example'}}"
+	want, _, err := Load(withFiles(t, home, ""))
+	must(t, err)
+	for _, line := range []string{
+		"mode: auto", "max_agents: 9", "max_depth: 4", "max_steps: 1001", "timeout: 2h", "timeout: none", "timeout: 0s",
+		"jobs: {deadline: 2h}", "jobs.detached_deadline: 25h", "jobs.no_progress: 1h", "requests.stall: 1h", "requests.patience: 1h",
+		"providers: {a: {base_url: 'https://b.example'}}", "models: {a/b: {input: 0.01}}",
+	} {
+		places := withFiles(t, home, line)
+		got, warnings, err := Load(places)
+		must(t, err)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", line, diff)
+		}
+		if len(warnings) != 1 || !strings.Contains(warnings[0], fileName+":1: ") || !strings.HasSuffix(warnings[0], filepath.Join(places.Home, fileName)) {
+			t.Errorf("%s: warnings %q", line, warnings)
+		}
+	}
+}
+
+func TestProjectCanTightenAndChoose(t *testing.T) {
+	got, warnings, err := Load(withFiles(t, "max_agents: 32\nmodel: a/b", "max_agents: 16\nmode: read\ntimeout: 9h\nmodel: a/c"))
+	must(t, err)
+	want := changed(func(c *Config) { c.MaxAgents, c.Mode, c.Timeout, c.Model = 16, "read", 9*time.Hour, "a/c" })
+	if diff := cmp.Diff(want, got); diff != "" || warnings != nil {
+		t.Errorf("warnings %q (-want +got):\n%s", warnings, diff)
+	}
+}
+
+func TestHomeInsideTheProjectIsReadOnce(t *testing.T) {
+	places := withFiles(t, "", "providers: {a: {max_concurrent: 1}}")
+	places.Home = filepath.Join(places.Root, ".tutti")
+	if got, warnings, err := Load(places); len(got.Providers) != 1 || warnings != nil {
+		t.Errorf("got %+v, %q, %v", got, warnings, err)
+	}
+}
+
+func TestValidate(t *testing.T) {
+	for want, change := range map[string]func(*Config){
+		`mode cannot be "fast"`:        func(c *Config) { c.Mode = "fast" },
+		`max_depth cannot be "-1"`:     func(c *Config) { c.MaxDepth = -1 },
+		`timeout cannot be "-1s"`:      func(c *Config) { c.Timeout = -time.Second },
+		`providers.a.base_url cannot`:  func(c *Config) { c.Providers = map[string]Provider{"a": {BaseURL: "x"}} },
+		`models.a/b.window cannot be `: func(c *Config) { c.Models = map[string]Model{"a/b": {Window: -1}} },
+	} {
+		if err := changed(change).Validate(); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestLocate(t *testing.T) {
+	top, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	at := func(path string) string { return filepath.Join(top, path) }
+	for _, dir := range []string{"repo/.git", "repo/sub/deep", "repo/linked/sub", "plain"} {
+		must(t, os.MkdirAll(at(dir), 0o700))
+	}
+	must(t, os.WriteFile(at("repo/linked/.git"), nil, 0o600))
+	must(t, os.Symlink(at("repo/sub/deep"), at("link")))
+	type env = map[string]string
+	for _, tc := range []struct {
+		env  env
+		dir  string
+		want Places // zero for an error
+	}{
+		{env{"TUTTI_HOME": "/t", "XDG_CONFIG_HOME": "/c"}, "link", Places{"/t", "/t", "", at("repo/sub/deep"), at("repo")}},
+		{env{"HOME": "/h", "XDG_CONFIG_HOME": "/c", "XDG_STATE_HOME": "/s"}, "repo/linked/sub", Places{"/c/tutti", "/s/tutti", "/h", at("repo/linked/sub"), at("repo/linked")}},
+		{env{"HOME": "/h", "XDG_CONFIG_HOME": "relative"}, "plain", Places{"/h/.config/tutti", "/h/.local/state/tutti", "/h", at("plain"), at("plain")}},
+		{env{}, "plain", Places{}},
+		{env{"HOME": "/h"}, "missing", Places{}},
+		{env{"HOME": "/h"}, "repo/linked/.git", Places{}},
+	} {
+		got, err := Locate(func(key string) string { return tc.env[key] }, at(tc.dir))
+		if got != tc.want || (err != nil) != (tc.want == Places{}) {
+			t.Errorf("%v in %s:\n got %+v, %v\nwant %+v", tc.env, tc.dir, got, err, tc.want)
+		}
+	}
+}
+
+func BenchmarkWithoutFiles(b *testing.B) {
+	dir := b.TempDir()
+	for b.Loop() {
+		places, err := Locate(func(string) string { return dir }, dir)
+		must(b, err)
+		_, _, err = Load(places)
+		must(b, err)
+	}
+}
