@@ -1,0 +1,147 @@
+package guard
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// Why a Place could not be opened.
+var (
+	ErrIsDir   = errors.New("is a directory")
+	ErrNotDir  = errors.New("not a directory")
+	ErrSpecial = errors.New("is a pipe, socket or device, not a regular file")
+	errSwapped = errors.New("was replaced while it was being opened; try again")
+)
+
+// Place is a path that Paths has allowed.
+//
+// Its methods descend through [os.Root], so the kernel keeps them inside the
+// allowed folder. They also refuse any link put in the way since the path was
+// judged, which os.Root alone would follow into a hidden or control folder.
+type Place struct {
+	// Path is absolute and holds no link.
+	Path string
+
+	zone *zone  // nil if unconfined
+	rel  string // to the zone
+}
+
+// Open opens the place for reading, if it is a regular file.
+func (p Place) Open() (*os.File, fs.FileInfo, error) {
+	dir, name, err := p.OpenParent(false)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = dir.Close() }()
+	return OpenRegular(dir, name, os.O_RDONLY)
+}
+
+// OpenDir opens the place, if it is a directory.
+func (p Place) OpenDir() (*os.Root, error) { return p.descend(false) }
+
+// OpenParent opens the directory that holds the place, and returns the place's
+// name in it. With create, it makes the directories that are missing.
+func (p Place) OpenParent(create bool) (dir *os.Root, name string, err error) {
+	parent := Place{Path: filepath.Dir(p.Path), zone: p.zone, rel: filepath.Dir(p.rel)}
+	if p.rel == "." || parent.Path == p.Path {
+		return nil, "", ErrIsDir
+	}
+	dir, err = parent.descend(create)
+	return dir, filepath.Base(p.Path), err
+}
+
+func (p Place) descend(create bool) (*os.Root, error) {
+	if p.zone == nil {
+		return openUnconfined(p.Path, create)
+	}
+	dir, err := p.zone.open()
+	if err != nil || p.rel == "." {
+		return dir, err
+	}
+	for name := range strings.SplitSeq(p.rel, separator) {
+		if create {
+			if err = dir.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+				_ = dir.Close()
+				return nil, err
+			}
+		}
+		parent := dir
+		dir, err = OpenSubdir(parent, name)
+		_ = parent.Close()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return dir, nil
+}
+
+func openUnconfined(dir string, create bool) (*os.Root, error) {
+	if create {
+		if err := os.MkdirAll(dir, 0o777); err != nil { //nolint:gosec // the umask decides, as with mkdir
+			return nil, err
+		}
+	}
+	info, err := os.Stat(dir)
+	if err != nil {
+		return nil, err
+	}
+	return openSameDir(os.OpenRoot, dir, info)
+}
+
+// OpenSubdir opens a directory that is directly in dir, and not a link.
+func OpenSubdir(dir *os.Root, name string) (*os.Root, error) {
+	info, err := dir.Lstat(name)
+	if err != nil {
+		return nil, err
+	}
+	return openSameDir(dir.OpenRoot, name, info)
+}
+
+// openSameDir opens name, if it is still the directory that want describes.
+func openSameDir(open func(string) (*os.Root, error), name string, want fs.FileInfo) (*os.Root, error) {
+	if !want.IsDir() {
+		return nil, ErrNotDir
+	}
+	dir, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	if got, err := dir.Stat("."); err != nil || !os.SameFile(got, want) {
+		_ = dir.Close()
+		return nil, errSwapped
+	}
+	return dir, nil
+}
+
+// OpenRegular opens a regular file that is directly in dir, and not a link. It
+// never blocks on a pipe or a device.
+func OpenRegular(dir *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
+	// An atomic save by someone else may fall between the look and the open.
+	const attempts = 100
+	for range attempts {
+		want, err := dir.Lstat(name)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case want.IsDir():
+			return nil, nil, ErrIsDir
+		case want.Mode()&fs.ModeSymlink != 0:
+			return nil, nil, errSwapped
+		case !want.Mode().IsRegular():
+			return nil, nil, ErrSpecial
+		}
+		file, err := dir.OpenFile(name, flag|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		if got, err := file.Stat(); err == nil && os.SameFile(got, want) {
+			return file, got, nil
+		}
+		_ = file.Close()
+	}
+	return nil, nil, errSwapped
+}

@@ -1,0 +1,62 @@
+package guard
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	separator    = string(filepath.Separator)
+	maxPathBytes = 4096
+	maxLinks     = 40
+)
+
+var errLinkLoop = errors.New("too many levels of symbolic links")
+
+// absolute does not clean the path: "link/.." is the parent of the link's target.
+func absolute(base, path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + path[1:]
+		}
+	}
+	return joinUncleaned(base, path)
+}
+
+func joinUncleaned(base, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return base + separator + path
+}
+
+// resolve follows every link in an absolute path, whose end need not exist.
+func resolve(path string) (string, error) {
+	links := 0
+	return resolveCounting(path, &links)
+}
+
+func resolveCounting(path string, links *int) (string, error) {
+	if landing, err := filepath.EvalSymlinks(path); err == nil {
+		return landing, nil
+	}
+	dir, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	if name == "" {
+		return filepath.Clean(path), nil
+	}
+	dir, err := resolveCounting(dir, links)
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, name)
+	target, err := os.Readlink(path)
+	if err != nil {
+		return path, nil //nolint:nilerr // not a link; opening it reports anything else
+	}
+	if *links++; *links > maxLinks {
+		return "", errLinkLoop
+	}
+	return resolveCounting(joinUncleaned(dir, target), links)
+}

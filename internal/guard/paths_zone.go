@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+type access int
+
+const (
+	noAccess access = iota
+	readAccess
+	writeAccess
+)
+
+// zone is one entry of Bounds.
+type zone struct {
+	dir    string // a real path
+	access access
+
+	mu     sync.Mutex
+	root   *os.Root // nil until it is needed
+	opened fs.FileInfo
+	closed bool
+}
+
+func zonesOf(bounds Bounds, root string) []*zone {
+	zones := []*zone{{dir: root, access: writeAccess}}
+	add := func(dirs []string, access access) {
+		for _, dir := range dirs {
+			if dir == "" {
+				continue
+			}
+			named, err := filepath.Abs(dir)
+			if err != nil {
+				continue
+			}
+			landing, err := resolve(named)
+			// A repository must not widen the bounds by making its skill folder a link.
+			if err != nil || access == readAccess && bounds.belongsToRepository(named, root) && !contains(root, landing) {
+				continue
+			}
+			zones = append(zones, &zone{dir: landing, access: access})
+		}
+	}
+	// Of two entries for one folder, the first decides.
+	add(bounds.ReadOnly, readAccess)
+	add(bounds.Hidden, noAccess)
+	add(bounds.Temp, writeAccess)
+	slices.SortStableFunc(zones, func(a, b *zone) int { return len(b.dir) - len(a.dir) })
+	return zones
+}
+
+func (b Bounds) belongsToRepository(path, realRoot string) bool {
+	holds := func(dir string) bool { return dir != "" && contains(filepath.Clean(dir), path) }
+	ownState := func(dir string) bool { return holds(dir) && !contains(dir, b.Root) }
+	return (holds(b.Root) || holds(realRoot)) && !slices.ContainsFunc(b.Hidden, ownState)
+}
+
+// open returns a handle of the zone's folder, which the caller closes.
+func (z *zone) open() (*os.Root, error) {
+	current, err := os.Lstat(z.dir)
+	if err != nil {
+		return nil, err
+	}
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	if z.closed {
+		return nil, fs.ErrClosed
+	}
+	// A folder that was deleted and made again needs a new handle.
+	if z.root == nil || !os.SameFile(current, z.opened) {
+		if err := z.reopen(current); err != nil {
+			return nil, err
+		}
+	}
+	return z.root.OpenRoot(".")
+}
+
+func (z *zone) reopen(current fs.FileInfo) error {
+	if landing, err := filepath.EvalSymlinks(z.dir); err != nil || landing != z.dir {
+		return errSwapped
+	}
+	root, err := openSameDir(os.OpenRoot, z.dir, current)
+	if err != nil {
+		return err
+	}
+	if z.root != nil {
+		_ = z.root.Close()
+	}
+	z.root, z.opened = root, current
+	return nil
+}
+
+func (z *zone) close() error {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	z.closed = true
+	if z.root == nil {
+		return nil
+	}
+	return z.root.Close()
+}
