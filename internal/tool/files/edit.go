@@ -1,0 +1,102 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/tutti/tutti/internal/tool"
+)
+
+type editInput struct {
+	Path       string `json:"path"`
+	Old        string `json:"old_string"`
+	New        string `json:"new_string"`
+	ReplaceAll bool   `json:"replace_all,omitempty" jsonschema:"replace every match"`
+}
+
+var errNoChange = errors.New("new_string would leave the file as it is; give the text that should replace old_string")
+
+func (t *toolset) edit(ctx context.Context, env *tool.Env, in editInput) (tool.Result, error) {
+	place, err := t.paths.Writable(env.Dir, in.Path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	file, err := begin(ctx, place, false)
+	if err != nil {
+		return tool.Result{}, explain("edit", in.Path, err)
+	}
+	defer file.end()
+
+	const wording = 400 // bytes around any quoted lines
+	edited, report, err := applyEdit(file.content, in, env.MaxOutput-len(in.Path)-wording)
+	if err == nil && edited == file.content {
+		err = errNoChange
+	}
+	if err == nil {
+		err = file.save(edited)
+	}
+	if err != nil {
+		return tool.Result{}, explain("edit", in.Path, err)
+	}
+	t.seen.edited(viewer{env.Agent, place.Path}, versionOf(file.content), versionOf(edited))
+	return tool.Result{Text: fmt.Sprintf("Edited %s: %s", in.Path, report)}, nil
+}
+
+// applyEdit returns the edited content and a report. Lines quoted in the report
+// or the error take at most room bytes.
+func applyEdit(content string, in editInput, room int) (edited, report string, err error) {
+	doc := newDocument(content)
+	old, replacement := plain(in.Old), plain(in.New)
+	if !strings.HasPrefix(in.Old, byteOrderMark) {
+		replacement = unixEndings(in.New)
+	}
+	// Spelling out carriage returns is the way to change them.
+	if strings.Contains(in.Old, "\r") && strings.Contains(content, in.Old) {
+		doc, old, replacement = document{content: content, text: content}, in.Old, in.New
+	}
+	if old == "" {
+		return "", "", errors.New("old_string is empty; to insert, repeat a nearby line in both strings, or use write for a whole file")
+	}
+	starts := occurrences(doc.text, old, !in.ReplaceAll)
+	if len(starts) == 0 {
+		return applyTolerantly(doc, old, replacement, room)
+	}
+	where := listLines(len(starts), func(i int) int { return doc.lineAt(starts[i]) })
+	if len(starts) > 1 && !in.ReplaceAll {
+		return "", "", fmt.Errorf("old_string matches %d places, at %s; add nearby lines to make it unique, or set replace_all", len(starts), where)
+	}
+	return doc.replace(starts, old, replacement), fmt.Sprintf("%s, at %s.", plural(len(starts), "replacement"), where), nil
+}
+
+func occurrences(text, part string, overlapping bool) (starts []int) {
+	step := len(part)
+	if overlapping {
+		step = 1
+	}
+	for from := 0; ; from += step {
+		i := strings.Index(text[from:], part)
+		if i < 0 {
+			return starts
+		}
+		from += i
+		starts = append(starts, from)
+	}
+}
+
+func listLines(count int, line func(i int) int) string {
+	const maxListed = 10
+	var numbers []string
+	for i := range min(count, maxListed) {
+		numbers = append(numbers, strconv.Itoa(line(i)))
+	}
+	switch {
+	case count == 1:
+		return "line " + numbers[0]
+	case count > maxListed:
+		numbers = append(numbers, "…")
+	}
+	return "lines " + strings.Join(numbers, ", ")
+}

@@ -1,0 +1,51 @@
+package files
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/tool"
+)
+
+type writeInput struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+func (t *toolset) write(ctx context.Context, env *tool.Env, in writeInput) (tool.Result, error) {
+	place, err := t.paths.Writable(env.Dir, in.Path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if in.Path == "" || os.IsPathSeparator(in.Path[len(in.Path)-1]) {
+		return tool.Result{}, explain("write", in.Path, guard.ErrIsDir)
+	}
+	file, err := begin(ctx, place, true)
+	if err != nil {
+		return tool.Result{}, explain("write", in.Path, err)
+	}
+	defer file.end()
+
+	who := viewer{env.Agent, place.Path}
+	if file.content != "" && file.content != in.Content { // otherwise nothing can be lost
+		if err := t.seen.checkKnows(who, versionOf(file.content)); err != nil {
+			return tool.Result{}, explain("write", in.Path, err)
+		}
+	}
+	if err := file.save(in.Content); err != nil {
+		return tool.Result{}, explain("write", in.Path, err)
+	}
+	t.seen.saw(who, versionOf(in.Content), 1, allLines)
+
+	verb, lines := "Created", 0
+	if file.exists {
+		verb = "Replaced"
+	}
+	for range strings.Lines(in.Content) {
+		lines++
+	}
+	return tool.Result{Text: fmt.Sprintf("%s %s (%s).", verb, in.Path, plural(lines, "line"))}, nil
+}
