@@ -1,0 +1,155 @@
+// Package anthropic speaks the Anthropic Messages API.
+package anthropic
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/model/wire"
+)
+
+// Version is the value of the anthropic-version header.
+const Version = "2026-10-21"
+
+// redacted starts the Opaque of a redacted_thinking block. That of any other
+// thinking is its signature.
+const redacted = "redacted:"
+
+const minBudget = 1024
+
+// New returns the protocol for one model.
+func New(s wire.Settings) wire.Protocol { return protocol{s} }
+
+type protocol struct{ wire.Settings }
+
+type cacheControl struct {
+	Type string `json:"type"`
+}
+
+var ephemeral = cacheControl{"ephemeral"}
+
+type block struct {
+	Type         string          `json:"type"`
+	Text         string          `json:"text,omitempty"`
+	Source       imageSource     `json:"source,omitzero"`
+	Thinking     *string         `json:"thinking,omitempty"` // required even when blank
+	Signature    string          `json:"signature,omitempty"`
+	Data         string          `json:"data,omitempty"`
+	ID           string          `json:"id,omitempty"`
+	Name         string          `json:"name,omitempty"`
+	Input        json.RawMessage `json:"input,omitempty"`
+	ToolUseID    string          `json:"tool_use_id,omitempty"`
+	Content      any             `json:"content,omitempty"`
+	IsError      bool            `json:"is_error,omitempty"`
+	CacheControl cacheControl    `json:"cache_control,omitzero"`
+}
+
+type imageSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+type message struct {
+	Role    chat.Role `json:"role"`
+	Content []block   `json:"content"`
+}
+
+type tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	InputSchema json.RawMessage `json:"input_schema"`
+	// Without it the server holds back a long argument until it is whole,
+	// which looks like a stall.
+	Eager bool `json:"eager_input_streaming"`
+}
+
+func (p protocol) Head(prompt *chat.Prompt) []byte {
+	head := struct {
+		Model  string `json:"model"`
+		Stream bool   `json:"stream"`
+		// At the top level it marks the last message, wherever that now is, so
+		// no earlier byte changes.
+		CacheControl cacheControl `json:"cache_control"`
+		Tools        []tool       `json:"tools,omitempty"`
+		System       []block      `json:"system,omitempty"`
+	}{Model: p.Model, Stream: true, CacheControl: ephemeral}
+	for _, t := range prompt.Tools {
+		head.Tools = append(head.Tools, tool{t.Name, t.Description, t.Schema, true})
+	}
+	if !wire.Blank(prompt.System) {
+		head.System = append(head.System, block{Type: "text", Text: prompt.System, CacheControl: ephemeral})
+	}
+	if !wire.Blank(prompt.Context) {
+		head.System = append(head.System, block{Type: "text", Text: prompt.Context})
+	}
+	return wire.Open(head, "messages")
+}
+
+func (protocol) Items(m chat.Message) []any {
+	content := make([]block, 0, len(m.Blocks))
+	for _, b := range m.Blocks {
+		switch b.Type {
+		case chat.TextBlock:
+			content = appendContent(content, b)
+		case chat.ThinkingBlock:
+			content = append(content, thinkingBlock(b.Text, b.Opaque))
+		case chat.CallBlock:
+			content = append(content, block{Type: "tool_use", ID: wire.StrictID(b.ID), Name: b.Name, Input: json.RawMessage(b.Args)})
+		case chat.ResultBlock:
+			result := block{Type: "tool_result", ToolUseID: wire.StrictID(b.ID), Content: b.Text, IsError: b.Failed}
+			if len(b.Images) > 0 {
+				result.Content = appendContent(nil, b)
+			}
+			content = append(content, result)
+		}
+	}
+	return []any{message{m.Role, content}}
+}
+
+func thinkingBlock(text, opaque string) block {
+	if data, ok := strings.CutPrefix(opaque, redacted); ok {
+		return block{Type: "redacted_thinking", Data: data}
+	}
+	return block{Type: "thinking", Thinking: &text, Signature: opaque}
+}
+
+func appendContent(content []block, b chat.Block) []block {
+	if b.Text != "" {
+		content = append(content, block{Type: "text", Text: b.Text})
+	}
+	for _, image := range b.Images {
+		content = append(content, block{Type: "image", Source: imageSource{"base64", image.MediaType, image.Data}})
+	}
+	return content
+}
+
+type thinking struct {
+	Type    string `json:"type"`
+	Display string `json:"display,omitempty"`
+	Budget  int    `json:"budget_tokens,omitempty"`
+}
+
+var budgets = map[string]int{"low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32000}
+
+func (p protocol) Tail(maxOutput int, _ string) []byte {
+	var tail struct {
+		MaxTokens    int      `json:"max_tokens"`
+		Thinking     thinking `json:"thinking,omitzero"`
+		OutputConfig struct {
+			Effort string `json:"effort"`
+		} `json:"output_config,omitzero"`
+	}
+	tail.MaxTokens = maxOutput
+	switch {
+	case p.Thinking == wire.Adaptive:
+		tail.Thinking = thinking{Type: "adaptive", Display: "summarized"}
+		tail.OutputConfig.Effort = p.Effort
+	case p.Thinking == wire.Budgeted && p.Effort != "":
+		// Thinking counts as output, and must leave room for an answer.
+		tail.MaxTokens = max(maxOutput, 2*minBudget)
+		tail.Thinking = thinking{Type: "enabled", Budget: min(budgets[p.Effort], tail.MaxTokens/2)}
+	}
+	return wire.Close(tail)
+}

@@ -1,0 +1,163 @@
+// Package compat speaks Chat Completions, as the many servers that copy
+// OpenAI's older API do. It sends only what nearly all of them accept, and
+// reads whatever any of them is known to send.
+package compat
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/model/wire"
+)
+
+// The Opaque of thinking is the field that it arrived in, and goes back in; or
+// else OpenRouter's reasoning_details, as JSON.
+const (
+	reasoningContentField = "reasoning_content"
+	reasoningField        = "reasoning"
+)
+
+// New returns the protocol for one model.
+func New(s wire.Settings) wire.Protocol {
+	return protocol{
+		Settings: s,
+		deepSeek: strings.Contains(strings.ToLower(s.Host+" "+s.Model), "deepseek"),
+		openAI:   strings.HasSuffix(s.Host, "api.openai.com") || strings.HasSuffix(s.Host, ".openai.azure.com"),
+	}
+}
+
+type protocol struct {
+	wire.Settings
+	deepSeek bool // wants reasoning_content on every reply
+	openAI   bool // has renamed max_tokens
+}
+
+type message struct {
+	Role             string          `json:"role"`
+	Content          any             `json:"content"`
+	ToolCallID       string          `json:"tool_call_id,omitempty"`
+	ReasoningContent *string         `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
+	ToolCalls        []function      `json:"tool_calls,omitempty"`
+}
+
+// function is a tool, or a call to one.
+type function struct {
+	ID       string `json:"id,omitempty"`
+	Type     string `json:"type"`
+	Function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		Parameters  json.RawMessage `json:"parameters,omitempty"`
+		Arguments   string          `json:"arguments,omitempty"`
+	} `json:"function"`
+	// Extra carries Gemini's thought signature.
+	Extra json.RawMessage `json:"extra_content,omitempty"`
+}
+
+type part struct {
+	Type  string `json:"type"`
+	Text  string `json:"text,omitempty"`
+	Image struct {
+		URL string `json:"url"`
+	} `json:"image_url,omitzero"`
+}
+
+func (p protocol) Head(prompt *chat.Prompt) []byte {
+	head := struct {
+		Model         string          `json:"model"`
+		Stream        bool            `json:"stream"`
+		StreamOptions json.RawMessage `json:"stream_options"`
+		Effort        string          `json:"reasoning_effort,omitempty"`
+		Tools         []function      `json:"tools,omitempty"`
+	}{Model: p.Model, Stream: true, StreamOptions: json.RawMessage(`{"include_usage":true}`), Effort: p.Effort}
+	for _, t := range prompt.Tools {
+		tool := function{Type: "function"}
+		tool.Function.Name, tool.Function.Description, tool.Function.Parameters = t.Name, t.Description, t.Schema
+		head.Tools = append(head.Tools, tool)
+	}
+	body := wire.Open(head, "messages")
+	if system := wire.Instructions(prompt); system != "" {
+		body = wire.AppendItem(body, message{Role: "system", Content: system})
+	}
+	return body
+}
+
+func (p protocol) Items(m chat.Message) []any {
+	if m.Role == chat.Assistant {
+		return []any{p.reply(m)}
+	}
+	var items []any
+	var parts []part
+	pictured := false
+	for _, b := range m.Blocks {
+		text := b.Text
+		if b.Type == chat.ResultBlock {
+			items = append(items, message{Role: "tool", ToolCallID: b.ID, Content: wire.ResultText(b)})
+			if len(b.Images) == 0 {
+				continue
+			}
+			text = "Images in the result of call " + b.ID + ":" // a tool message cannot hold them
+		}
+		if text != "" {
+			parts = append(parts, part{Type: "text", Text: text})
+		}
+		for _, image := range b.Images {
+			picture := part{Type: "image_url"}
+			picture.Image.URL = wire.DataURL(image)
+			parts, pictured = append(parts, picture), true
+		}
+	}
+	switch {
+	case pictured:
+		items = append(items, message{Role: "user", Content: parts})
+	case len(parts) > 0: // some servers take only a string
+		items = append(items, message{Role: "user", Content: m.Text()})
+	}
+	return items
+}
+
+func (p protocol) reply(m chat.Message) message {
+	out := message{Role: "assistant", Content: m.Text()}
+	if p.deepSeek {
+		out.ReasoningContent = new("")
+	}
+	for _, b := range m.Blocks {
+		switch {
+		case b.Type == chat.CallBlock:
+			call := function{ID: b.ID, Type: "function", Extra: rawJSON(b.Opaque)}
+			call.Function.Name, call.Function.Arguments = b.Name, b.Args
+			out.ToolCalls = append(out.ToolCalls, call)
+		case b.Type != chat.ThinkingBlock:
+		case b.Opaque == reasoningContentField:
+			out.ReasoningContent = new(b.Text)
+		case b.Opaque == reasoningField:
+			out.Reasoning = b.Text
+		default:
+			out.ReasoningDetails = rawJSON(b.Opaque)
+		}
+	}
+	return out
+}
+
+func rawJSON(opaque string) json.RawMessage {
+	if opaque == "" || !json.Valid([]byte(opaque)) {
+		return nil
+	}
+	return json.RawMessage(opaque)
+}
+
+func (p protocol) Tail(maxOutput int, _ string) []byte {
+	var tail struct {
+		MaxTokens           int `json:"max_tokens,omitempty"`
+		MaxCompletionTokens int `json:"max_completion_tokens,omitempty"`
+	}
+	if p.openAI {
+		tail.MaxCompletionTokens = maxOutput
+	} else {
+		tail.MaxTokens = maxOutput
+	}
+	return wire.Close(tail)
+}

@@ -1,0 +1,206 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// setback is a failed attempt. Its Message is the cause alone; the remedy is
+// added only if no further attempt follows.
+type setback struct {
+	chat.Failure
+	remedy string
+}
+
+func (s *setback) final(note string) *chat.Failure {
+	f := s.Failure
+	for _, part := range []string{note, s.remedy} {
+		if part != "" {
+			f.Message += "; " + part
+		}
+	}
+	return &f
+}
+
+// broken describes an attempt that the server neither finished nor refused.
+func (m *remote) broken(request context.Context, kind chat.FailureKind, err error) *setback {
+	s := &setback{Failure: chat.Failure{Kind: kind, Retryable: true}}
+	cause := "the reply broke off: " + m.server.quote(err.Error())
+	switch {
+	case errors.Is(context.Cause(request), errStalled):
+		s.Kind, s.remedy = chat.Stalled, "for a slow model, raise requests.stall"
+		cause = fmt.Sprintf("no content for %v", m.registry.opts.Stall)
+	case m.registry.open.Err() != nil:
+		s.Kind, s.Retryable, cause = chat.Unreachable, false, "the connections were closed"
+	case kind == chat.Unreachable:
+		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+		_, plain := errors.AsType[tls.RecordHeaderError](err)
+		s.Retryable, s.remedy = !untrusted && !plain, "check the network and "+m.server.urlSource
+		cause = "cannot reach " + m.server.address() + ": " + m.server.quote(err.Error())
+	}
+	s.Message = m.ref + ": " + cause
+	return s
+}
+
+// refusal describes an error response or, with status 0, an error event.
+func (m *remote) refusal(status int, header http.Header, body string) *setback {
+	c := parseComplaint(status, body)
+	s := &setback{Failure: chat.Failure{Kind: c.kind(), Status: status}}
+	var cause string
+	switch s.Kind {
+	case chat.Billing:
+		cause, s.remedy = "the account cannot pay for the request", "add credit or raise the spend limit with the provider"
+	case chat.Unauthorized:
+		cause, s.remedy = "access was denied", "check "+m.server.keyVariable
+	case chat.UnknownModel:
+		cause, s.remedy = "the server has no such model", "check the id given to --model"
+	case chat.Overflow:
+		s.Window = c.window()
+		cause, s.remedy = "the request does not fit the context window", fmt.Sprintf("shorten it, or set models.%q.window to the real size", m.ref)
+	case chat.StaleThinking:
+		cause = "earlier thinking no longer fits the conversation"
+	case chat.RateLimited:
+		cause, s.Retryable = "rate limited", true
+		s.remedy = "try later, lower --max-agents or set providers." + m.server.name + ".requests_per_minute"
+	case chat.Overloaded:
+		cause, s.Retryable, s.remedy = "the server is overloaded", true, "try later, raise requests.patience or pass --fallback-model"
+	case chat.ServerError:
+		cause, s.Retryable, s.remedy = "the server failed", true, "try later or pass --fallback-model"
+	default:
+		cause = "the request was rejected"
+		if c.status < 400 || c.status == http.StatusNotFound || c.status == http.StatusMethodNotAllowed {
+			cause, s.remedy = m.server.address()+" did not answer as this API does", "check "+m.server.urlSource
+		}
+		if target, _, _ := strings.Cut(header.Get("Location"), "?"); target != "" {
+			c.message = "it redirects to " + target
+		}
+	}
+	s.Message = m.ref + ": " + cause
+	if status != 0 {
+		s.Message += fmt.Sprintf(" (HTTP %d)", status)
+	}
+	if said := m.server.quote(c.message); said != "" {
+		s.Message += ": " + said
+	}
+	if should, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil && s.Kind != chat.Billing && s.Kind != chat.Overflow {
+		s.Retryable = should
+	}
+	s.ResetAt = resetTime(header, time.Now())
+	return s
+}
+
+// resetTime returns when the server said to come back, or the zero time.
+func resetTime(header http.Header, now time.Time) time.Time {
+	after := func(name string, unit time.Duration) (time.Time, bool) {
+		const longest = float64(math.MaxInt64 / 2)
+		n, err := strconv.ParseFloat(header.Get(name), 64)
+		return now.Add(time.Duration(min(n*float64(unit), longest))), err == nil && n >= 0
+	}
+	if t, ok := after("Retry-After-Ms", time.Millisecond); ok {
+		return t
+	}
+	if t, ok := after("Retry-After", time.Second); ok {
+		return t
+	}
+	t, _ := http.ParseTime(header.Get("Retry-After"))
+	return t
+}
+
+// complaint is an error in the terms that all the protocols share.
+type complaint struct {
+	status  int // 0 if an event gave none
+	message string
+	codes   string // every type and code, joined
+	detail  gjson.Result
+}
+
+func parseComplaint(status int, body string) complaint {
+	if !gjson.Valid(body) {
+		return complaint{status: status, message: body}
+	}
+	root := gjson.Parse(body)
+	detail := root
+	for _, path := range []string{"error", "0.error"} {
+		if e := root.Get(path); e.Type != gjson.Null {
+			detail = e
+		}
+	}
+	c := complaint{status: status, detail: detail, message: cmp.Or(detail.Get("message").Str, detail.Str, root.Get("detail").Str, body)}
+	c.codes = detail.Get("type").Str + " " + detail.Get("code").Str + " " + detail.Get("details.error_code").Str
+	if upstream := detail.Get("metadata.raw").Str; upstream != "" { // OpenRouter's own message says little
+		c.message += ": " + upstream
+	}
+	if status == http.StatusOK && root.Get("error").Type != gjson.Null {
+		c.status = 0
+	}
+	if code := int(detail.Get("code").Int()); c.status == 0 && code >= 400 && code < 600 {
+		c.status = code
+	}
+	return c
+}
+
+func (c complaint) kind() chat.FailureKind {
+	message := strings.ToLower(c.message)
+	says := func(phrases ...string) bool { return containsAny(message, phrases...) }
+	coded := func(codes ...string) bool { return containsAny(c.codes, codes...) }
+	switch {
+	case c.status == http.StatusPaymentRequired, coded("insufficient_quota", "spend_limit", "billing_", "credit_balance"),
+		says("credit balance is too low", "specified api usage limits", "specified workspace api usage limits"):
+		return chat.Billing
+	case c.status == http.StatusTooManyRequests, coded("rate_limit", "ramp_limit", "slow_down") && c.status != http.StatusRequestEntityTooLarge:
+		return chat.RateLimited
+	case c.status == http.StatusRequestEntityTooLarge, coded("context_length_exceeded", "exceed_context_size", "request_too_large"),
+		says("prompt is too long", "input is too long", "exceeds the context window", "maximum context length", "exceed context limit",
+			"exceeds the available context size", "exceeds the maximum number of tokens"):
+		return chat.Overflow
+	case says("bound to a different conversation", "invalid `signature`", "blocks in the latest assistant message cannot be modified",
+		"encrypted content for item", "item with id", "provided without its required"), coded("invalid_encrypted_content"):
+		return chat.StaleThinking
+	case coded("model_not_found"), says("not a valid model", "model not exist"),
+		c.status == http.StatusNotFound && c.detail.Exists() && says("model"):
+		return chat.UnknownModel
+	case c.status == http.StatusUnauthorized, c.status == http.StatusForbidden, coded("authentication_error", "permission_error", "invalid_api_key"):
+		return chat.Unauthorized
+	case c.status == 529, c.status == http.StatusServiceUnavailable, coded("overloaded"):
+		return chat.Overloaded
+	case c.status >= 500, c.status == http.StatusRequestTimeout, c.status == http.StatusConflict,
+		c.status == 0 && !coded("invalid_", "_policy"):
+		return chat.ServerError
+	}
+	return chat.Rejected
+}
+
+var statedWindow = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:tokens >|\+ \d+ >|context length (?:is|of)|context size \(|tokens allowed \(?) ?(\d+)`)
+})
+
+// window returns the context size that an overflow states, or 0.
+func (c complaint) window() int {
+	if n := c.detail.Get("n_ctx").Int(); n > 0 { // llama.cpp
+		return int(n)
+	}
+	var n int
+	if match := statedWindow().FindStringSubmatch(c.message); match != nil {
+		n, _ = strconv.Atoi(match[1])
+	}
+	return n
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
+}

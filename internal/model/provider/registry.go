@@ -1,0 +1,157 @@
+// Package provider turns a name such as "anthropic/claude-sonnet-5-6" into a
+// [model.Model]. HTTP, retries, stalls, rate limits and prices are handled
+// here, once for every protocol.
+//
+// A key goes only to its provider's base URL, and appears in no error.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tutti/tutti/internal/model"
+	"github.com/tutti/tutti/internal/model/wire"
+)
+
+// The defaults of Options.
+const (
+	DefaultStall    = 90 * time.Second
+	DefaultPatience = 10 * time.Minute
+)
+
+// Options configures a Registry. The zero value works.
+type Options struct {
+	// Getenv reads keys and base URLs; the default is os.Getenv.
+	Getenv func(string) string
+	// Effort is one of Efforts, or empty for each model's default.
+	Effort string
+	// Stall is how long a request may go without content.
+	Stall time.Duration
+	// Patience is how long one reply may spend waiting between attempts.
+	Patience time.Duration
+	// Providers is keyed by one of Names.
+	Providers map[string]Endpoint
+	// Models is keyed by "provider/id". Zero fields keep the catalogue's values.
+	Models map[string]Info
+	// Transport replaces the network.
+	Transport http.RoundTripper
+}
+
+// Endpoint is where a provider is, and how hard it may be driven. Zero limits
+// are no limits.
+type Endpoint struct {
+	BaseURL                          string // wins over the environment
+	RequestsPerMinute, MaxConcurrent int
+}
+
+// Registry holds the models in use, and the connections and limits that they
+// share. It is safe for concurrent use.
+type Registry struct {
+	opts   Options
+	open   context.Context // ends with Close
+	finish context.CancelFunc
+
+	mu      sync.Mutex
+	servers map[string]*server
+	models  map[string]*remote
+}
+
+// New returns a registry. It reads nothing until a model is asked for.
+func New(opts Options) *Registry {
+	if opts.Getenv == nil {
+		opts.Getenv = os.Getenv
+	}
+	if opts.Transport == nil {
+		opts.Transport = newTransport()
+	}
+	opts.Stall, opts.Patience = cmp.Or(opts.Stall, DefaultStall), cmp.Or(opts.Patience, DefaultPatience)
+	r := &Registry{opts: opts, servers: map[string]*server{}, models: map[string]*remote{}}
+	r.open, r.finish = context.WithCancel(context.Background())
+	return r
+}
+
+func newTransport() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 30 * time.Second,
+		ForceAttemptHTTP2:   true,
+		// Without pings, every retry would go down the same dead connection.
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+		MaxIdleConnsPerHost: 4096,
+		IdleConnTimeout:     90 * time.Second,
+		DisableCompression:  true, // a compressing proxy holds events back
+	}
+}
+
+// Model returns the model named "provider/id". The id need not be in the catalogue.
+func (r *Registry) Model(ref string) (model.Model, error) {
+	m, err := r.remote(ref)
+	if err != nil {
+		return nil, fmt.Errorf("model %q: %w", ref, err)
+	}
+	return m, nil
+}
+
+func (r *Registry) remote(ref string) (*remote, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if m := r.models[ref]; m != nil {
+		return m, nil
+	}
+	name, id, _ := strings.Cut(ref, "/")
+	if name == "" || wire.Blank(id) {
+		return nil, errors.New("name it as PROVIDER/ID, such as " + services[0].defaultModel)
+	}
+	if effort := r.opts.Effort; effort != "" && !slices.Contains(Efforts, effort) {
+		return nil, fmt.Errorf("effort %q is unknown; use one of %s", effort, strings.Join(Efforts, ", "))
+	}
+	s := r.servers[name]
+	if s == nil {
+		var err error
+		if s, err = newServer(name, r.opts); err != nil {
+			return nil, err
+		}
+		r.servers[name] = s
+	}
+	facts := lookUp(s.service, id).overridden(r.opts.Models[ref])
+	settings := wire.Settings{Model: id, Host: s.base.Hostname(), Thinking: facts.thinking, Effort: facts.nearestEffort(r.opts.Effort)}
+	m := &remote{registry: r, server: s, ref: ref, id: id, facts: facts, protocol: s.newProtocol(settings), heads: map[string][]byte{}}
+	r.models[ref] = m
+	return m, nil
+}
+
+// Default picks a model from the keys in the environment.
+func (r *Registry) Default() (ref string, err error) {
+	for _, s := range services {
+		if _, key := s.key(r.opts.Getenv); key != "" && s.defaultModel != "" {
+			return s.defaultModel, nil
+		}
+	}
+	return "", errors.New("no API key found: set ANTHROPIC_API_KEY or OPENAI_API_KEY, " +
+		"or for a local server set OPENAI_BASE_URL and pass --model compat/ID")
+}
+
+// Warm starts loading the system's TLS roots if ref will need them, so that
+// this overlaps the rest of start-up and the dial. It sends nothing.
+func (r *Registry) Warm(ref string) {
+	if m, err := r.remote(ref); err == nil && m.server.base.Scheme == "https" {
+		go func() { _, _ = x509.SystemCertPool() }() // the handshake reports any error
+	}
+}
+
+// Close ends the requests in flight and drops every connection.
+func (r *Registry) Close() {
+	r.finish()
+	(&http.Client{Transport: r.opts.Transport}).CloseIdleConnections()
+}

@@ -1,0 +1,167 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tutti/tutti/internal/model/anthropic"
+	"github.com/tutti/tutti/internal/model/compat"
+	"github.com/tutti/tutti/internal/model/openai"
+	"github.com/tutti/tutti/internal/model/wire"
+)
+
+// KeyVariables names the environment variables that hold keys, which commands
+// must not see.
+var KeyVariables = []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "GEMINI_API_KEY"}
+
+// Names returns the providers' names.
+func Names() (names []string) {
+	for _, s := range services {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// service is what tells one provider from another.
+type service struct {
+	name, defaultModel            string
+	keyVariables                  []string // the first that is set wins
+	keyOptional                   bool
+	urlVariable, defaultURL, path string
+	newProtocol                   func(wire.Settings) wire.Protocol
+	// guess describes a model that the catalogue lacks.
+	guess func(id string) facts
+	// addHeaders adds what the provider needs beyond a bearer token.
+	addHeaders func(s *server, getenv func(string) string)
+}
+
+var services = []*service{
+	{
+		name: "anthropic", defaultModel: "anthropic/claude-sonnet-5-6",
+		keyVariables: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
+		urlVariable:  "ANTHROPIC_BASE_URL", defaultURL: "https://api.anthropic.com", path: "v1/messages",
+		newProtocol: anthropic.New, guess: guessAnthropic,
+		addHeaders: func(s *server, _ func(string) string) {
+			s.header.Set("Anthropic-Version", anthropic.Version)
+			if s.keyVariable == "ANTHROPIC_API_KEY" && s.base.String() != s.defaultURL {
+				s.header.Set("X-Api-Key", s.secret) // some gateways read only this
+			}
+		},
+	},
+	{
+		name: "openai", defaultModel: "openai/gpt-6.2-sol",
+		keyVariables: []string{"OPENAI_API_KEY"},
+		urlVariable:  "OPENAI_BASE_URL", defaultURL: "https://api.openai.com/v1", path: "responses",
+		newProtocol: openai.New, guess: guessOpenAI,
+		addHeaders: func(s *server, getenv func(string) string) {
+			for header, variable := range map[string]string{"Openai-Organization": "OPENAI_ORG_ID", "Openai-Project": "OPENAI_PROJECT_ID"} {
+				if value := strings.TrimSpace(getenv(variable)); value != "" {
+					s.header.Set(header, value)
+				}
+			}
+		},
+	},
+	{
+		name: "compat", keyVariables: []string{"OPENAI_API_KEY"}, keyOptional: true,
+		urlVariable: "OPENAI_BASE_URL", path: "chat/completions",
+		newProtocol: compat.New, guess: guessCompat,
+		addHeaders: func(*server, func(string) string) {},
+	},
+}
+
+// key returns the key and its variable or, with no key, the variable to set.
+func (s *service) key(getenv func(string) string) (variable, key string) {
+	for _, variable := range s.keyVariables {
+		if key := strings.TrimSpace(getenv(variable)); key != "" {
+			return variable, key
+		}
+	}
+	return s.keyVariables[0], ""
+}
+
+// server is a service as the user has set it up. All its models share it.
+type server struct {
+	*service
+	base, endpoint *url.URL
+	urlSource      string // the setting to name in a remedy
+	keyVariable    string
+	secret         string
+	header         http.Header // read-only once made
+	limiter        *limiter
+}
+
+func newServer(name string, opts Options) (*server, error) {
+	i := slices.Index(Names(), name)
+	if i < 0 {
+		return nil, fmt.Errorf("unknown provider %q; use one of %s", name, strings.Join(Names(), ", "))
+	}
+	endpoint := opts.Providers[name]
+	s := &server{service: services[i], limiter: newLimiter(endpoint)}
+	if err := s.locate(endpoint.BaseURL, opts.Getenv); err != nil {
+		return nil, err
+	}
+	s.keyVariable, s.secret = s.key(opts.Getenv)
+	switch {
+	case s.secret == "" && !s.keyOptional:
+		return nil, fmt.Errorf("no key for %s; set %s", name, s.keyVariable)
+	case strings.ContainsFunc(s.secret, unicode.IsControl):
+		return nil, fmt.Errorf("%s holds a line break or other control character; set it to the key alone", s.keyVariable)
+	}
+	s.header = http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}, "User-Agent": {"tutti"},
+		// Never sent. It lets net/http resend at once on finding that the
+		// server has closed an idle connection.
+		"Idempotency-Key": nil,
+	}
+	if s.secret != "" {
+		s.header.Set("Authorization", "Bearer "+s.secret)
+	} else if password, ok := s.base.User.Password(); ok {
+		(&http.Request{Header: s.header}).SetBasicAuth(s.base.User.Username(), password)
+	}
+	s.addHeaders(s, opts.Getenv)
+	return s, nil
+}
+
+func (s *server) locate(configured string, getenv func(string) string) error {
+	setting := "providers." + s.name + ".base_url"
+	s.urlSource = s.urlVariable
+	if configured != "" {
+		s.urlSource = setting
+	}
+	raw := cmp.Or(configured, strings.TrimSpace(getenv(s.urlVariable)), s.defaultURL)
+	if raw == "" {
+		return fmt.Errorf("%s needs a server; set %s or %s, for example to http://localhost:11434/v1", s.name, s.urlVariable, setting)
+	}
+	base, err := url.Parse(raw)
+	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
+		// The value is not repeated: it may hold a password.
+		return fmt.Errorf("%s is not a URL; write it as https://HOST[:PORT][/PATH] or with http://", s.urlSource)
+	}
+	rooted := *base
+	rooted.Path = cmp.Or(base.Path, "/")
+	s.base, s.endpoint = base, rooted.JoinPath(s.path)
+	return nil
+}
+
+// address is the endpoint without the parts that may hold secrets.
+func (s *server) address() string {
+	return s.endpoint.Scheme + "://" + s.endpoint.Host + s.endpoint.Path
+}
+
+// quote prepares a server's words for a message: one line, bounded, with no key.
+func (s *server) quote(text string) string {
+	const shortestKey, longestQuote = 5, 600 // a shorter "key" is a placeholder, and would match anywhere
+	if len(s.secret) >= shortestKey {
+		text = strings.ReplaceAll(text, s.secret, "[key]")
+	}
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	if len(text) > longestQuote {
+		text = text[:longestQuote] + "…"
+	}
+	return strings.TrimSuffix(strings.ToValidUTF8(text, ""), ".")
+}

@@ -1,0 +1,69 @@
+package wire
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// AppendItem appends v as JSON, and a comma. It leaves dst's bytes as they are.
+func AppendItem(dst []byte, v any) []byte {
+	buf := bytes.NewBuffer(dst)
+	enc := json.NewEncoder(buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		panic(err) // Tidy and TidyPrompt leave nothing that can fail
+	}
+	dst = buf.Bytes()
+	dst[len(dst)-1] = ',' // in place of the encoder's newline
+	return dst
+}
+
+// Open begins a body with the members of fields, and opens the named list.
+func Open(fields any, list string) []byte {
+	body := bytes.TrimSuffix(AppendItem(nil, fields), []byte("},"))
+	return append(body, `,"`+list+`":[`...)
+}
+
+// Close ends the list, and then the body with the members of fields, if any.
+func Close(fields any) []byte {
+	members := bytes.TrimSuffix(AppendItem(nil, fields), []byte(","))[1:]
+	if len(members) == 1 {
+		return []byte("]}")
+	}
+	return append([]byte("],"), members...)
+}
+
+// Instructions joins the parts of the system prompt.
+func Instructions(p *chat.Prompt) string {
+	return strings.TrimSpace(p.System + "\n\n" + p.Context)
+}
+
+// DataURL returns the image as a URL.
+func DataURL(image chat.Image) string {
+	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
+
+// ResultText returns a result's text for protocols that have no failure flag.
+func ResultText(result chat.Block) string {
+	if result.Failed {
+		return "Error: " + result.Text
+	}
+	return result.Text
+}
+
+// StrictID returns a call's id or, if another provider made one that the
+// strict APIs refuse, a stand-in that is the same every time.
+func StrictID(id string) string {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	if id != "" && len(id) <= 64 && strings.Trim(id, allowed) == "" {
+		return id
+	}
+	sum := sha256.Sum256([]byte(id))
+	return "call_" + hex.EncodeToString(sum[:12])
+}
