@@ -129,6 +129,8 @@ func TestMistakes(t *testing.T) {
 		{"models:\n  a/b: {input: nan}", `:2: models.a/b.input cannot be "nan"`},
 		{"mode:ask", ":1: found a single value"},
 		{"mode: ask\neffort: 'high", ":2: not valid YAML"},
+		{"mode: ask\neffort:\u00a0high", `:2: not valid YAML at "effort:\u00a0high"`},
+		{"jobs:\n\twave: 1s", `:2: not valid YAML at "\twave: 1s"`},
 		{"mode: ask\n---\nmode: full", ":3: a second YAML document"},
 		{"mode: &a [*a]", ":1: *a names no anchor"},
 		{laughs, ":1: personality cannot be a list"},

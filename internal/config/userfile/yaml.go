@@ -60,7 +60,9 @@ func ParseYAML(path, text string) ([]Field, error) {
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey()) // mapping explains those better
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, r.errorAt(syntax.GetToken(), "not valid YAML (%s); indent with spaces, and quote a value that holds ': '", syntax.GetMessage())
+		// Quoting the line shows what the eye misses: a tab, a no-break space.
+		return nil, r.errorAt(syntax.GetToken(), "not valid YAML at %.80q (%s); use plain spaces, and quote a value that holds ': '",
+			lineAt(text, syntax.GetToken()), syntax.GetMessage())
 	} else if err != nil {
 		return nil, r.errorAt(nil, "not valid YAML (%v)", err)
 	}
@@ -72,7 +74,7 @@ func ParseYAML(path, text string) ([]Field, error) {
 			return nil, err
 		case value.Kind == Empty:
 		case value.Kind != Mapping:
-			return nil, r.errorAt(document.Body.GetToken(), "found %s; write 'key: value' lines, with a space after the colon", value.Kind)
+			return nil, r.errorAt(document.Body.GetToken(), "found %s; write 'key: value' lines, with a plain space after the colon", value.Kind)
 		case fields != nil:
 			return nil, r.errorAt(document.Body.GetToken(), "a second YAML document; remove the '---' above")
 		default:
@@ -80,6 +82,14 @@ func ParseYAML(path, text string) ([]Field, error) {
 		}
 	}
 	return fields, nil
+}
+
+func lineAt(text string, at *token.Token) string {
+	lines := strings.Split(text, "\n")
+	if at == nil || at.Position.Line < 1 || at.Position.Line > len(lines) {
+		return ""
+	}
+	return lines[at.Position.Line-1]
 }
 
 // reader turns syntax into Values.
