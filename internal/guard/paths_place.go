@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -31,52 +30,68 @@ type Place struct {
 }
 
 // Open opens the place for reading, if it is a regular file.
-func (p Place) Open() (*os.File, fs.FileInfo, error) {
-	dir, name, err := p.OpenParent(false)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = dir.Close() }()
-	return OpenRegular(dir, name, os.O_RDONLY)
+func (p Place) Open() (file *os.File, info fs.FileInfo, err error) {
+	err = p.inParent(false, func(dir *os.Root, name string) error {
+		file, info, err = OpenRegular(dir, name, os.O_RDONLY)
+		return err
+	})
+	return file, info, err
 }
 
 // OpenDir opens the place, if it is a directory.
-func (p Place) OpenDir() (*os.Root, error) { return p.descend(false) }
+func (p Place) OpenDir() (dir *os.Root, err error) {
+	err = p.inside(false, func(lent *os.Root) error {
+		dir, err = lent.OpenRoot(".")
+		return err
+	})
+	return dir, err
+}
 
 // OpenParent opens the directory that holds the place, and returns the place's
 // name in it. With create, it makes the directories that are missing.
 func (p Place) OpenParent(create bool) (dir *os.Root, name string, err error) {
-	parent := Place{Path: filepath.Dir(p.Path), zone: p.zone, rel: filepath.Dir(p.rel)}
-	if p.rel == "." || parent.Path == p.Path {
-		return nil, "", ErrIsDir
-	}
-	dir, err = parent.descend(create)
+	err = p.inParent(create, func(lent *os.Root, _ string) error {
+		dir, err = lent.OpenRoot(".")
+		return err
+	})
 	return dir, filepath.Base(p.Path), err
 }
 
-func (p Place) descend(create bool) (*os.Root, error) {
+func (p Place) inParent(create bool, use func(dir *os.Root, name string) error) error {
+	parent := Place{Path: filepath.Dir(p.Path), zone: p.zone, rel: filepath.Dir(p.rel)}
+	if p.rel == "." || parent.Path == p.Path {
+		return ErrIsDir
+	}
+	return parent.inside(create, func(dir *os.Root) error { return use(dir, filepath.Base(p.Path)) })
+}
+
+// inside lends use the directory at the place.
+func (p Place) inside(create bool, use func(*os.Root) error) error {
+	lend := func(dir *os.Root, err error) error {
+		if err != nil {
+			return err
+		}
+		defer func() { _ = dir.Close() }()
+		return use(dir)
+	}
 	if p.zone == nil {
-		return openUnconfined(p.Path, create)
+		return lend(openUnconfined(p.Path, create))
 	}
-	dir, err := p.zone.open()
-	if err != nil || p.rel == "." {
-		return dir, err
+	if p.rel == "." {
+		dir, err := p.zone.handle()
+		if err != nil {
+			return err
+		}
+		return use(dir)
 	}
-	for name := range strings.SplitSeq(p.rel, separator) {
+	return p.inParent(create, func(parent *os.Root, name string) error {
 		if create {
-			if err = dir.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-				_ = dir.Close()
-				return nil, err
+			if err := parent.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+				return err
 			}
 		}
-		parent := dir
-		dir, err = OpenSubdir(parent, name)
-		_ = parent.Close()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return dir, nil
+		return lend(OpenSubdir(parent, name))
+	})
 }
 
 func openUnconfined(dir string, create bool) (*os.Root, error) {

@@ -42,7 +42,7 @@ func resolveCounting(path string, links *int) (string, error) {
 	if landing, err := filepath.EvalSymlinks(path); err == nil {
 		return landing, nil
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), separator))
 	if name == "" {
 		return filepath.Clean(path), nil
 	}

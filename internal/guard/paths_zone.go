@@ -60,8 +60,8 @@ func (b Bounds) belongsToRepository(path, realRoot string) bool {
 	return (holds(b.Root) || holds(realRoot)) && !slices.ContainsFunc(b.Hidden, ownState)
 }
 
-// open returns a handle of the zone's folder, which the caller closes.
-func (z *zone) open() (*os.Root, error) {
+// handle returns the zone's open folder, which all callers share.
+func (z *zone) handle() (*os.Root, error) {
 	current, err := os.Lstat(z.dir)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (z *zone) open() (*os.Root, error) {
 			return nil, err
 		}
 	}
-	return z.root.OpenRoot(".")
+	return z.root, nil
 }
 
 func (z *zone) reopen(current fs.FileInfo) error {

@@ -72,7 +72,7 @@ func Load(data []byte) (chat.Image, error) {
 	if longSide(img) <= maxSide && len(data) <= maxBytes && mediaType != typeGIF {
 		return chat.Image{MediaType: mediaType, Data: data}, nil
 	}
-	return encode(shrink(img, maxSide), mediaType != typeJPEG)
+	return encode(shrink(img, maxSide), mediaType != typeJPEG, maxBytes)
 }
 
 func decode(data []byte, mediaType string) (image.Image, error) {
@@ -123,17 +123,17 @@ func shrink(img image.Image, side int) image.Image {
 	return img
 }
 
-func encode(img image.Image, tryLossless bool) (chat.Image, error) {
+func encode(img image.Image, tryLossless bool, limit int) (chat.Image, error) {
 	var out bytes.Buffer
 	if tryLossless {
-		if err := png.Encode(&out, img); err != nil || out.Len() <= maxBytes {
+		if err := png.Encode(&out, img); err != nil || out.Len() <= limit {
 			return chat.Image{MediaType: typePNG, Data: out.Bytes()}, err
 		}
 		img = onWhite(img)
 	}
 	for {
 		out.Reset()
-		if err := jpeg.Encode(&out, img, &jpeg.Options{Quality: 85}); err != nil || out.Len() <= maxBytes {
+		if err := jpeg.Encode(&out, img, &jpeg.Options{Quality: 85}); err != nil || out.Len() <= limit {
 			return chat.Image{MediaType: typeJPEG, Data: out.Bytes()}, err
 		}
 		img = shrink(img, longSide(img)*3/4)

@@ -54,7 +54,7 @@ func applyEdit(content string, in editInput, room int) (edited, report string, e
 		replacement = unixEndings(in.New)
 	}
 	// Spelling out carriage returns is the way to change them.
-	if strings.Contains(in.Old, "\r") && strings.Contains(content, in.Old) {
+	if strings.Contains(in.Old+"\n", "\r\n") && strings.Contains(content, in.Old) {
 		doc, old, replacement = document{content: content, text: content}, in.Old, in.New
 	}
 	if old == "" {

@@ -20,37 +20,29 @@ var newline = []byte{'\n'}
 
 // page is numbered lines of valid UTF-8, within a size.
 type page struct {
-	text  []byte
+	strings.Builder
 	room  int
 	lines int
 }
 
-func newPage(room, sizeHint int) *page {
-	return &page{room: room, text: make([]byte, 0, sizeHint+sizeHint/4)}
-}
-
-func (p *page) String() string { return string(p.text) }
-
 // add appends a line, of which unread more bytes were skipped. It reports
 // whether the line fitted; the first always does.
 func (p *page) add(number int, line []byte, unread int) bool {
-	start := len(p.text)
-	p.text = append(strconv.AppendInt(p.text, int64(number), 10), '\t')
-	if width := min(maxLineBytes, p.room/2); len(line) <= width && unread == 0 && utf8.Valid(line) {
-		p.text = append(p.text, line...)
-	} else {
+	if width := min(maxLineBytes, p.room/2); len(line) > width || unread > 0 || !utf8.Valid(line) {
 		valid := strings.ToValidUTF8(string(line), "\uFFFD")
 		shown := excerpt.Head(valid, width)
-		p.text = append(p.text, shown...)
 		if unread > 0 || len(shown) < len(valid) {
-			p.text = fmt.Appendf(p.text, "… [line cut: it has %d bytes; grep shows the part around a match]", len(line)+unread)
+			shown += fmt.Sprintf("… [line cut: it has %d bytes; grep shows the part around a match]", len(line)+unread)
 		}
+		line = []byte(shown)
 	}
-	p.text = append(p.text, '\n')
-	if len(p.text) > p.room && p.lines > 0 {
-		p.text = p.text[:start]
+	label := append(strconv.AppendInt(make([]byte, 0, 24), int64(number), 10), '\t')
+	if p.Len()+len(label)+len(line) >= p.room && p.lines > 0 {
 		return false
 	}
+	p.Write(label)
+	p.Write(line)
+	p.WriteByte('\n')
 	p.lines++
 	return true
 }
@@ -125,7 +117,7 @@ func nextChunk(r *bufio.Reader) ([]byte, error) {
 
 // quote numbers lines from first, as read would show them.
 func quote(lines []string, first, room int) string {
-	p := newPage(room-footerBytes, 0)
+	p := &page{room: room - footerBytes}
 	for i, line := range lines {
 		if !p.add(first+i, []byte(line), 0) {
 			return fmt.Sprintf("%s[For more, read with offset %d.]", p, first+i)

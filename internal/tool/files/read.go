@@ -153,7 +153,8 @@ func (r *reading) showLines(ctx context.Context, first, limit, room int) (string
 	if err != nil {
 		return "", err
 	}
-	p := newPage(room-footerBytes, int(min(r.size, int64(room))))
+	p := &page{room: room - footerBytes}
+	p.Grow(int(min(r.size+r.size/4, int64(room))))
 	ended, err := p.fill(ctx, r.buffer, first, limit)
 	switch {
 	case err != nil:

@@ -85,7 +85,7 @@ func reindent(newLines, oldLines, matched []string) ([]string, bool) {
 		}
 		for i, line := range newLines {
 			// A line that the edit only repeats stays as the file has it.
-			if j := slices.Index(oldLines, line); j >= 0 && line != "" {
+			if j := slices.Index(oldLines, line); j >= 0 && (line != "" || i < len(newLines)-1) {
 				if i < len(oldLines) && oldLines[i] == line {
 					j = i
 				}

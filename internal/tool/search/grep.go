@@ -51,11 +51,11 @@ func (t *toolset) grep(ctx context.Context, env *tool.Env, in grepInput) (tool.R
 func (t *toolset) grepFolder(ctx context.Context, env *tool.Env, q *query, start guard.Place, in grepInput) (*skipped, error) {
 	q.prefix = t.prefix(env, start.Path)
 	glob, excludes := strings.CutPrefix(cmp.Or(in.Glob, "*"), "!")
-	// Models write the glob from path or from the working directory.
 	filter, err := newFloatingPattern(strings.TrimPrefix(glob, "./"))
 	if err != nil {
 		return nil, err
 	}
+	// Models write the glob from path or from the working directory.
 	matches := func(e entry) bool {
 		return filter.match(e.path, e.Name()) || !filter.byName && filter.match(q.prefix+e.path, e.Name())
 	}

@@ -37,7 +37,6 @@ func (r *results) count(path string) (wanted bool) {
 }
 
 func (r *results) add(path, text string) {
-	text = strings.ToValidUTF8(text, "\uFFFD")
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	at, _ := slices.BinarySearchFunc(r.kept, path, func(f finding, path string) int { return strings.Compare(f.path, path) })
@@ -52,9 +51,11 @@ func (r *results) add(path, text string) {
 // addPath records a finding that is only its path.
 func (r *results) addPath(prefix, path string) {
 	if r.count(path) {
-		r.add(path, prefix+path+"\n")
+		r.add(path, validUTF8(prefix+path+"\n"))
 	}
 }
+
+func validUTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 // render returns the findings, or none if there are none. narrow says how to get fewer.
 func (r *results) render(left *skipped, none, narrow string) tool.Result {

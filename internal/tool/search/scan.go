@@ -143,18 +143,17 @@ func (s *scanner) numberAt(offset int) int {
 func (s *scanner) show(ctx context.Context, text []byte, start, number int, mark byte) int {
 	next := lineEnd(text, start)
 	line := bytes.TrimSuffix(bytes.TrimSuffix(text[start:next], newline), []byte{'\r'})
-	s.out = fmt.Appendf(s.out, "%s%s%c%d%c", s.prefix, s.path, mark, number, mark)
+	cut := ""
+	if len(line) > maxLineBytes {
+		from := 0
+		if mark == ':' {
+			from = max(0, min(s.matcher.locate(ctx, line)-maxLineBytes/4, len(line)-maxLineBytes))
+		}
+		from, to := runeStart(line, from), runeStart(line, from+maxLineBytes)
+		line, cut = line[from:to], fmt.Sprintf(" [line cut: bytes %d-%d of %d]", from+1, to, len(line))
+	}
+	s.out = append(s.out, validUTF8(fmt.Sprintf("%s%s%c%d%c%s%s\n", s.prefix, s.path, mark, number, mark, line, cut))...)
 	s.shown = number
-	if len(line) <= maxLineBytes {
-		s.out = append(append(s.out, line...), '\n')
-		return next
-	}
-	from := 0
-	if mark == ':' {
-		from = max(0, min(s.matcher.locate(ctx, line)-maxLineBytes/4, len(line)-maxLineBytes))
-	}
-	from, to := runeStart(line, from), runeStart(line, from+maxLineBytes)
-	s.out = fmt.Appendf(s.out, "%s [line cut: bytes %d-%d of %d]\n", line[from:to], from+1, to, len(line))
 	return next
 }
 
