@@ -9,16 +9,22 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-// prologue has the shell register with the watchdog before the command runs.
-// The shell holds the watchdog's pipe until then, so no moment of our death
-// goes unnoticed. eval keeps this out of the command's line numbers and errors.
-const prologue = `echo "+ $$" >&3; exec 3>&-; tutti_command=$1; shift; eval -- "$tutti_command"`
+// script has the shell register with the watchdog before the command runs. The
+// shell holds the watchdog's pipe until then, so no moment of our death goes
+// unnoticed. An eval on line 1 keeps this out of the command's line numbers
+// and syntax errors.
+func script(command string) string {
+	return `echo + $$ >&3; exec 3>&-; eval -- $'` + oneLine.Replace(command) + `'`
+}
+
+var oneLine = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`)
 
 // launcher starts shells that cannot outlive this process.
 type launcher struct {
@@ -43,7 +49,7 @@ func (l *launcher) launch(command, dir string, output *os.File) (*group, error) 
 	if err != nil {
 		return nil, fmt.Errorf("start the watchdog: %w", err)
 	}
-	leader, err := os.StartProcess(l.bash(), []string{"bash", "--norc", "-c", prologue, "bash", command}, &os.ProcAttr{
+	leader, err := os.StartProcess(l.bash(), []string{"bash", "--norc", "-c", script(command)}, &os.ProcAttr{
 		Dir:   dir,
 		Env:   l.environ,
 		Files: []*os.File{dog.null, output, output, dog.list.writer},

@@ -133,6 +133,7 @@ func TestResults(t *testing.T) {
 		{"only the given environment", `echo "$GIVEN,$INHERITED,$PAGER"`, "yes,,cat\n", false},
 		{"no arguments", `echo "$0 $#"`, "bash 0\n", false},
 		{"line numbers are the command's", "echo $LINENO\necho $LINENO", "1\n2\n", false},
+		{"quoting is untouched", "cat <<'E'\n\\n \\\\ \\' \"$x\" `é` !\x01\nE", "\\n \\\\ \\' \"$x\" `é` !\x01\n", false},
 		{"the watchdog's pipe is closed", "(: >&3) 2>/dev/null || echo closed", "closed\n", false},
 		{"invalid UTF-8", `printf 'a\xffb'`, "a\uFFFDb", false},
 	} {
