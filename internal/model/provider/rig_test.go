@@ -149,7 +149,7 @@ func (a *agent) step() chat.Reply {
 }
 
 // fail expects a failure of this kind, whose message has every phrase.
-func (a *agent) fail(kind chat.FailureKind, phrases ...string) *chat.Failure {
+func (a *agent) fail(kind chat.FailureKind, phrases ...string) chat.Failure {
 	a.t.Helper()
 	reply, err := a.conversation.Reply(a.t.Context(), a.Request)
 	f, ok := errors.AsType[*chat.Failure](err)
@@ -157,7 +157,7 @@ func (a *agent) fail(kind chat.FailureKind, phrases ...string) *chat.Failure {
 		a.t.Fatalf("got %+v, %#v; want a failure of kind %s", reply, err, kind)
 	}
 	wantPhrases(a.t, f.Message, phrases...)
-	return f
+	return *f
 }
 
 func (a *agent) eventsOf(typ chat.EventType) (events []chat.Event) {
