@@ -36,6 +36,7 @@ func TestOneRateLimitPausesTheProviderAndItRampsBack(t *testing.T) {
 		server, start := play(t, Options{}, faulty(standin.Fault{Status: 429, RetryAfter: new(20)})), time.Now()
 		var first sync.WaitGroup
 		first.Go(func() { together(t, server.Registry, 1) })
+		defer first.Wait()
 		synctest.Wait()
 
 		hurried := newAgent(t, server.Registry, claudeRef)

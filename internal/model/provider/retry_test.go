@@ -142,8 +142,8 @@ func TestKeepAlivesDoNotHideAStall(t *testing.T) {
 			t.Errorf("got %q", got)
 		}
 		wantElapsed(t, start, 90*time.Second, 91*time.Second)
-		if f := a.eventsOf(chat.Retrying)[0].Failure; f.Kind != chat.Stalled {
-			t.Errorf("retried for %+v", f)
+		if retries := a.eventsOf(chat.Retrying); len(retries) != 1 || retries[0].Failure.Kind != chat.Stalled {
+			t.Errorf("want one retry for a stall, got %+v", retries)
 		}
 	})
 }
