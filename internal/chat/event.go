@@ -12,6 +12,7 @@ const (
 	TranscriptStarted EventType = "transcript_started" // Transcript; after compaction, Message and Usage
 	LetterPosted      EventType = "letter"             // Letter
 	LettersDelivered  EventType = "delivered"          // Letters, Message
+	LettersRestated   EventType = "restated"           // Message: unanswered letters, after compaction
 	LettersWithdrawn  EventType = "withdrawn"          // Letters, Returned
 	TurnStarted       EventType = "turn_started"
 	TurnParked        EventType = "parked"       // Pending
@@ -28,11 +29,12 @@ const (
 	JobEnded          EventType = "job_ended"    // Job, Outcome; it is also the owner's letter
 	TodosSet          EventType = "todos"        // Todos
 	Retrying          EventType = "retry"        // Failure, Retry
-	RequestFailed     EventType = "error"        // Failure
+	RequestFailed     EventType = "error"        // Failure; Usage if some was spent
 	FellBack          EventType = "fallback"     // Failure, Text (the new model)
 	WindowLearnt      EventType = "window"       // Window
 	Compacting        EventType = "compacting"   // Text (why)
-	Warning           EventType = "warning"      // Text
+	// Damaged stands in for a stored event that can no longer be read.
+	Damaged EventType = "damaged" // Text
 )
 
 // The live events. They have no number and are not stored: the reply that
@@ -130,4 +132,31 @@ type Retry struct {
 	Attempt int   `json:"attempt"` // 1 for the first retry
 	Max     int   `json:"max"`
 	DelayMS int64 `json:"delay_ms"`
+}
+
+// Whole reports whether a stored event has the fields that its type promises.
+func (e *Event) Whole() bool {
+	switch e.Type {
+	case PromptStored:
+		return e.Prompt != nil
+	case AgentStarted:
+		return e.Spec != nil
+	case TranscriptStarted:
+		return e.Transcript != nil
+	case LetterPosted:
+		return e.Letter != nil
+	case LettersDelivered, LettersRestated, Replied:
+		return e.Message != nil
+	case TurnEnded, JobEnded:
+		return e.Outcome != nil
+	case CallEnded:
+		return e.Result != nil
+	case JobStarted:
+		return e.JobSpec != nil
+	case Retrying:
+		return e.Failure != nil && e.Retry != nil
+	case RequestFailed, FellBack:
+		return e.Failure != nil
+	}
+	return e.Type != ""
 }

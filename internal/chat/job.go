@@ -57,6 +57,8 @@ type Outcome struct {
 	Status Status `json:"status"`
 	// Cause is set whenever Status is not Done.
 	Cause string `json:"cause,omitempty"`
+	// Failure is the failed request behind Cause, if there was one.
+	Failure *Failure `json:"failure,omitempty"`
 	// Text is the final answer or the output; after a failure, what there was.
 	Text string `json:"text,omitempty"`
 	// Value is the answer as JSON, if a schema was asked for.
@@ -65,6 +67,14 @@ type Outcome struct {
 	Retried string `json:"retried,omitempty"`
 	// Usage covers the turn and the jobs that it started.
 	Usage Usage `json:"usage,omitzero"`
+}
+
+// Report is the answer in the form that was asked for.
+func (o *Outcome) Report() string {
+	if o.Value != nil {
+		return string(o.Value)
+	}
+	return o.Text
 }
 
 // Sender says who wrote a Letter.
@@ -88,10 +98,17 @@ type Letter struct {
 	Images []Image `json:"images,omitempty"`
 	// Job is the job whose result this is, or that a notice is about.
 	Job string `json:"job,omitempty"`
+	// Topic says what a notice from the runtime is about.
+	Topic string `json:"topic,omitempty"`
 	// Schema is the JSON Schema that the turn's answer must fit.
 	Schema json.RawMessage `json:"schema,omitempty"`
 	// Quiet letters open no turn; they wait for one.
 	Quiet bool `json:"quiet,omitempty"`
+}
+
+// Instructs reports whether the letter tells its agent what to do.
+func (l *Letter) Instructs() bool {
+	return l.From == FromPerson || l.From == FromOwner || l.From == FromSchedule
 }
 
 // Todo is one item of an agent's list.

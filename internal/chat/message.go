@@ -7,6 +7,7 @@ package chat
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 )
 
@@ -168,3 +169,19 @@ func (u *Usage) Add(other Usage) {
 
 // Tokens is the size of a request and its reply together.
 func (u Usage) Tokens() int { return u.Input + u.CacheRead + u.CacheWrite + u.Output }
+
+// Cost writes the cost in dollars, and says so if a price is unknown.
+func (u Usage) Cost() string {
+	digits := 2
+	if u.CostUSD < 1 {
+		digits = 4
+	}
+	dollars := "$" + strconv.FormatFloat(u.CostUSD, 'f', digits, 64)
+	switch {
+	case !u.Unpriced:
+		return dollars
+	case u.CostUSD == 0:
+		return "cost unknown"
+	}
+	return "over " + dollars
+}

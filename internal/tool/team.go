@@ -22,8 +22,8 @@ type Team interface {
 	Cancel(job string) error
 	Detach(job string) error
 	SetTodos([]chat.Todo) error
-	// Read returns a job's result from a byte offset, or its progress.
-	Read(job string, offset int) (string, error)
+	// Read answers with a job's result from a byte offset, or its progress.
+	Read(job string, offset int) error
 	List() string
 }
 

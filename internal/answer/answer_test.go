@@ -1,0 +1,49 @@
+package answer
+
+import (
+	"strings"
+	"testing"
+)
+
+const tree = `{"type":"object","required":["n"],"properties":{"n":{"type":"integer"},"kids":{"type":"array","items":{"$ref":"#"}}}}`
+
+func TestExtract(t *testing.T) {
+	for text, want := range map[string]string{
+		` {"n": 1} `: `{"n":1}`,
+		"First:\n```json\n{\"n\":1}\n```\nFinal:\r\n```json\r\n{\"n\": 2}\r\n```\r\nDone.": `{"n":2}`,
+		`{"n":12345678901234567890,"kids":[{"n":0}]}`:                                      `{"n":12345678901234567890,"kids":[{"n":0}]}`,
+		"{\"n\":1,\n\"note\":\"```\"}":                                                     "{\"n\":1,\"note\":\"```\"}",
+	} {
+		if got, err := Extract([]byte(tree), text); err != nil || string(got) != want {
+			t.Errorf("Extract(%q) = %s, %v; want %s", text, got, err, want)
+		}
+	}
+	for text, want := range map[string]string{
+		"no idea": "not JSON", `{"n":"1"}`: "integer", `{"n":1,"kids":[{}]}`: "required", "": "not JSON",
+	} {
+		if _, err := Extract([]byte(tree), text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Extract(%q) = %v; want an error about %q", text, err, want)
+		}
+	}
+}
+
+func TestUnusableSchemasAreRefused(t *testing.T) {
+	for schema, want := range map[string]string{
+		`{"$ref":"#"}`: "loop",
+		`{"properties":{"x":{"$ref":"#/$defs/a"}},"$defs":{"a":{"allOf":[{"$ref":"#/$defs/b"}]},"b":{"not":{"$ref":"#/$defs/a"}}}}`: "loop",
+		`{"$anchor":"me","anyOf":[{"$ref":"#me"}]}`:             "not supported",
+		`{"$dynamicAnchor":"me","$dynamicRef":"#me"}`:           "not supported",
+		`{"$schema":"http://json-schema.org/draft-04/schema#"}`: "draft 2020-12",
+		`{"properties":{"x":{"type":"str"}}}`:                   "not a type",
+		`{"$ref":"https://example.com/s.json"}`:                 "not a usable",
+		`[1]`:                                                   "not a JSON Schema",
+		`{"description":"` + strings.Repeat("x", 70_000) + `"}`: "over 64 KiB",
+	} {
+		if err := CheckSchema([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("CheckSchema(%.80s) = %v; want an error about %q", schema, err, want)
+		}
+	}
+	if err := CheckSchema([]byte(`{"properties":{"type":{"type":"string"},"$id":{"const":{"$ref":"x"}}}}`)); err != nil {
+		t.Errorf("keywords used as names or data were refused: %v", err)
+	}
+}

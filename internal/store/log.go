@@ -1,0 +1,168 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// lockPatience outlasts a process that has just been killed, or one that is
+// only looking whether the session is open.
+const lockPatience = 300 * time.Millisecond
+
+// Log writes one session. Its own methods are for one goroutine at a time.
+type Log struct {
+	*Reader
+	dir  string
+	lock *flock.Flock
+	conn *sql.Conn
+
+	begin, insert, commit *sql.Stmt
+	buffer                bytes.Buffer
+}
+
+// Create opens the log of a new session. The session exists from its first Append.
+func (s *Store) Create(dir string) (*Log, error) {
+	return s.Resume(Summary{ID: strings.ToLower(rand.Text()[:10]), Dir: dir})
+}
+
+// Resume opens a session's log, or fails with ErrBusy.
+func (s *Store) Resume(m Summary) (*Log, error) {
+	l := &Log{Reader: s.Reader(m), dir: m.Dir}
+	err := os.MkdirAll(l.Folder(), 0o700)
+	if err == nil {
+		l.lock, err = acquire(s.lockPath(m.ID), lockPatience)
+	}
+	if errors.Is(err, ErrBusy) {
+		return nil, fmt.Errorf("cannot open session %s: %w; let that end or stop it, or watch with 'tutti show %[1]s'", m.ID, err)
+	}
+	if err == nil {
+		if err = l.connect(); err != nil {
+			_ = l.Close() // the first error says more
+		}
+	}
+	if err != nil {
+		return nil, s.explain("open a session in", err)
+	}
+	return l, nil
+}
+
+func (l *Log) connect() (err error) {
+	ctx := context.Background()
+	if l.conn, err = l.store.db.Conn(ctx); err != nil {
+		return err
+	}
+	prepare := func(query string) (stmt *sql.Stmt) {
+		if err == nil {
+			stmt, err = l.conn.PrepareContext(ctx, query)
+		}
+		return stmt
+	}
+	l.begin, l.commit = prepare("BEGIN IMMEDIATE"), prepare("COMMIT")
+	l.insert = prepare("INSERT INTO events (id, agent, data) VALUES (?, ?, ?)")
+	return err
+}
+
+// Heading is the part of a Summary that changes. Only the first Title counts.
+type Heading struct{ Title, Status, Cost string }
+
+// Append stores events, and the session's heading if there is one, in one
+// transaction. The first Append of a new session needs a heading.
+func (l *Log) Append(heading *Heading, batches ...[]chat.Event) error {
+	ctx := context.Background()
+	key, err := l.append(ctx, heading, batches)
+	if err != nil {
+		_, _ = l.conn.ExecContext(ctx, "ROLLBACK") // fails if SQLite has done it already
+		return l.store.explain("write to", err)
+	}
+	if l.key == 0 {
+		l.key = key
+	}
+	return nil
+}
+
+func (l *Log) append(ctx context.Context, heading *Heading, batches [][]chat.Event) (key int64, err error) {
+	if _, err := l.begin.ExecContext(ctx); err != nil {
+		return 0, err
+	}
+	if key = l.key; heading != nil {
+		if key, err = l.setHeading(ctx, heading); err != nil {
+			return 0, err
+		}
+	}
+	encoder := json.NewEncoder(&l.buffer)
+	encoder.SetEscapeHTML(false)
+	for _, events := range batches {
+		for i := range events {
+			l.buffer.Reset()
+			if err := encoder.Encode(&events[i]); err != nil {
+				return 0, err
+			}
+			if _, err := l.insert.ExecContext(ctx, key<<seqBits+events[i].Seq, events[i].Agent, l.buffer.String()); err != nil {
+				return 0, err
+			}
+		}
+	}
+	_, err = l.commit.ExecContext(ctx)
+	return key, err
+}
+
+func (l *Log) setHeading(ctx context.Context, h *Heading) (key int64, err error) {
+	now := time.Now().UnixMicro()
+	if l.key != 0 {
+		_, err := l.conn.ExecContext(ctx, "UPDATE sessions SET status = ?, cost = ?, updated = ? WHERE key = ?", h.Status, h.Cost, now, l.key)
+		return l.key, err
+	}
+	result, err := l.conn.ExecContext(ctx, "INSERT INTO sessions (id, dir, title, status, cost, updated) VALUES (?, ?, ?, ?, ?, ?)",
+		l.id, l.dir, h.Title, h.Status, h.Cost, now)
+	if err != nil {
+		return 0, err
+	}
+	return result.LastInsertId()
+}
+
+// SaveSnapshot stores a cache of the session's state in place of the last.
+func (l *Log) SaveSnapshot(data []byte) error {
+	_, err := l.conn.ExecContext(context.Background(), "REPLACE INTO snapshots (session, data) VALUES (?, ?)", l.key, data)
+	return l.store.explain("write to", err)
+}
+
+// Sync makes what has been appended survive a power cut too. It is slow, and
+// unlike the other methods it may run beside them.
+func (l *Log) Sync() error {
+	// SQLite holds no lock on this file, so closing it here drops none.
+	journal, err := os.OpenFile(l.store.path+"-wal", os.O_WRONLY, 0)
+	if err == nil {
+		err = errors.Join(journal.Sync(), journal.Close())
+	}
+	return l.store.explain("write to", err)
+}
+
+// Close lets another process open the session. The Reader keeps working.
+func (l *Log) Close() error {
+	var errs []error
+	for _, stmt := range []*sql.Stmt{l.begin, l.insert, l.commit} {
+		if stmt != nil {
+			errs = append(errs, stmt.Close())
+		}
+	}
+	if l.conn != nil {
+		errs = append(errs, l.conn.Close())
+	}
+	errs = append(errs, l.lock.Close())
+	if l.key == 0 {
+		errs = append(errs, os.RemoveAll(l.Folder()))
+	}
+	return l.store.explain("close", errors.Join(errs...))
+}

@@ -1,0 +1,173 @@
+package turn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tutti/tutti/internal/answer"
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
+)
+
+// advance does whatever is next for an agent. This is the turn, top to bottom.
+func (s *State) advance(a *Agent) {
+	if s.closed || a.asking {
+		return
+	}
+	if !a.Open {
+		// Rule 5: a result that outlives the lead's turn opens a new one, unless it is held (rule 7).
+		if a.ID != chat.Lead || a.Held || !slices.ContainsFunc(a.Inbox, func(l *Letter) bool { return !l.Quiet }) {
+			return
+		}
+		s.startTurn(a)
+	}
+	s.releaseWaits(a)
+	switch {
+	case !a.Open: // a repeated call stopped it
+	case a.Unanswered > 0:
+		s.dispatch(a)
+	case !a.Owed && len(a.Inbox) == 0 && a.Awaited == 0: // rule 3
+		s.finish(a)
+	case !a.Owed && !s.wakes(a):
+		s.park(a)
+	case s.acquire(a):
+		s.boundary(a)
+	}
+}
+
+func (s *State) startTurn(a *Agent) {
+	a.overflows, a.overflowed, a.stripped = 0, false, false
+	s.emit(a, chat.Event{Type: chat.TurnStarted})
+	s.touch(a)
+}
+
+// wakes is rule 4.
+func (s *State) wakes(a *Agent) bool {
+	return len(a.Inbox) > 0 && (a.Awaited == 0 || a.waveDue || s.settings.Wave == 0 || a.hasUrgent())
+}
+
+func (a *Agent) hasUrgent() bool {
+	return slices.ContainsFunc(a.Inbox, func(l *Letter) bool { return l.Urgent })
+}
+
+func (s *State) park(a *Agent) {
+	if !a.Parked {
+		s.emit(a, chat.Event{Type: chat.TurnParked, Pending: s.awaitedIDs(a)})
+	}
+	s.rest(a)
+	if len(a.Inbox) > 0 && !a.waveArmed && s.settings.Wave > 0 {
+		a.waveArmed = true
+		s.do(Alarm{Kind: WaveAlarm, ID: a.ID, Spell: a.idle, After: s.settings.Wave})
+	}
+}
+
+// boundary is the moment before a request.
+func (s *State) boundary(a *Agent) {
+	if a.Steps >= s.settings.MaxSteps {
+		s.endTurn(a, chat.Outcome{Status: chat.Limited, Cause: fmt.Sprintf("the turn made its %d requests (max_steps)", a.Steps)})
+		return
+	}
+	if a.Parked {
+		s.emit(a, chat.Event{Type: chat.TurnWoke, Pending: s.awaitedIDs(a)})
+	}
+	switch need := a.Tokens + instructionTokens(a.Inbox); {
+	case a.overflowed:
+		s.compact(a, "the request did not fit the context window")
+	case a.Replies > 0 && s.settings.CompactAt > 0 && need > a.Window*s.settings.CompactAt/100:
+		s.compact(a, fmt.Sprintf("the context is %d%% full", 100*need/a.Window))
+	case a.Replies == 0 && !a.Owed && need > a.Window:
+		s.endTurn(a, s.cannotFit(a, need))
+	default:
+		s.deliver(a)
+		s.do(s.ask(a))
+	}
+}
+
+func (s *State) ask(a *Agent) Ask {
+	a.op++
+	a.asking, a.compacting, a.activeAt = true, false, s.now
+	return Ask{
+		Op: Op{a.ID, a.op}, Target: a.Target, Prompt: s.Prompts[a.Prompt], Used: a.Tokens, HasFallback: s.hasFallback(a),
+	}
+}
+
+// finish ends a turn that has nothing left to wait for, if its answer will do.
+func (s *State) finish(a *Agent) {
+	outcome := chat.Outcome{Status: chat.Done}
+	switch {
+	case a.Blank && a.Told[topicBlank] == 0:
+		s.notify(a, topicBlank, "Your reply was empty. Give your final answer now.")
+		return
+	case a.Blank:
+		outcome = chat.Outcome{Status: chat.Failed, Cause: "the model ended its turn without an answer, twice"}
+	case a.Schema != nil:
+		value, err := answer.Extract(a.Schema, a.Answer)
+		if err == nil && len(value) > MaxResultBytes && a.ID != chat.Lead {
+			err = fmt.Errorf("it is over %d KiB", MaxResultBytes>>10)
+		}
+		switch {
+		case err == nil:
+			outcome.Value = value
+		case a.Told[topicSchema] == 0:
+			s.notify(a, topicSchema, fmt.Sprintf("Your answer does not fit the schema: %v\n%s", err, schemaDemand(a.Schema)))
+			return
+		default:
+			outcome = chat.Outcome{Status: chat.Failed, Cause: "the answer does not fit the schema, even after a repair: " + err.Error()}
+		}
+	}
+	s.endTurn(a, outcome)
+}
+
+// endTurn ends an open turn in any way.
+func (s *State) endTurn(a *Agent, outcome chat.Outcome) {
+	s.abort(a, outcome.Cause)
+	s.release(a)
+	if outcome.Status != chat.Done {
+		s.returnTyped(a) // rule 7
+	}
+	if a.ID != chat.Lead || outcome.Status == chat.Cancelled {
+		s.dropJobs(a, "its owner's turn ended") // rules 8 and 9
+	}
+	outcome.Text, outcome.Usage = a.Answer, a.Spent
+	if a.ID == chat.Lead {
+		s.emit(a, chat.Event{Type: chat.TurnEnded, Outcome: &outcome})
+		if s.settings.OneTurn {
+			s.close()
+		}
+		return
+	}
+	brief := outcome
+	brief.Text, brief.Value = "", nil // the job's end holds them
+	s.emit(a, chat.Event{Type: chat.TurnEnded, Outcome: &brief})
+	if j := s.Jobs[a.Job]; j != nil {
+		outcome.Text = excerpt.Ends(outcome.Text, MaxResultBytes)
+		s.endJob(j, outcome)
+	}
+}
+
+// abort abandons an agent's request and answers the calls that can be answered
+// now. One that writes and has started reports for itself.
+func (s *State) abort(a *Agent, cause string) {
+	s.halt(a)
+	calls := a.Calls
+	for i := range calls {
+		switch c := &calls[i]; c.Stage {
+		case Pending:
+			s.record(a, c, chat.Block{Text: "Not run: " + cause + ".", Failed: true}, nil)
+		case Waiting:
+			s.record(a, c, chat.Block{Text: "Stopped waiting: " + cause + "."}, nil)
+		}
+	}
+}
+
+// halt stops what an agent has in flight and stores nothing.
+func (s *State) halt(a *Agent) {
+	if a.asking || a.running > 0 {
+		s.do(Abort{Agent: a.ID})
+	}
+	a.asking = false
+	a.stir()
+	for i := range a.Calls {
+		a.Calls[i].aborted = true
+	}
+}

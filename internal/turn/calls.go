@@ -1,0 +1,170 @@
+package turn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+const (
+	maxOutput, minOutput = 32 << 10, 1 << 10
+
+	// Replies that made the same failing call, with nothing changed between.
+	repeatsToWarn, repeatsToStop = 3, 6
+)
+
+// Caller names the call that an input answers or carries out.
+type Caller struct{ Agent, Call string }
+
+// running returns a call that is still in flight, if any.
+func (s *State) running(by Caller) (*Agent, *Call) {
+	if a := s.Agents[by.Agent]; a != nil {
+		if c := a.call(by.Call); c != nil && c.running && (!c.aborted || c.Stage == Started) {
+			return a, c
+		}
+	}
+	return nil, nil
+}
+
+// dispatch hands out the next calls: one that writes, or a run of others with
+// the same effect. Only calls that control jobs pass one that is waiting.
+func (s *State) dispatch(a *Agent) {
+	if a.running > 0 {
+		return
+	}
+	for a.next < len(a.Calls) && a.Calls[a.next].Stage != Pending {
+		a.next++
+	}
+	if a.next == len(a.Calls) || a.Waiting > 0 && a.Calls[a.next].Effect != chat.Controls {
+		s.rest(a)
+		return
+	}
+	if !s.acquire(a) {
+		return
+	}
+	prompt, effect := s.Prompts[a.Prompt], a.Calls[a.next].Effect
+	run := Run{Agent: a.ID, Dir: a.Spec.Dir, Prompt: prompt}
+	// A quarter of what the window leaves for the conversation.
+	run.MaxOutput = min(max((a.Window-prompt.Tokens())*chat.BytesPerToken/4, minOutput), maxOutput)
+	for ; a.next < len(a.Calls) && a.Calls[a.next].Effect == effect && (run.Calls == nil || effect != chat.Writes); a.next++ {
+		c := &a.Calls[a.next]
+		if c.Stage != Pending {
+			continue
+		}
+		if effect == chat.Writes {
+			s.emit(a, chat.Event{Type: chat.CallStarted, Call: c.Key})
+		}
+		c.running = true
+		run.Calls = append(run.Calls, *c)
+	}
+	a.running, a.activeAt = len(run.Calls), s.now
+	s.do(run)
+}
+
+// Result is what a tool returned.
+type Result struct {
+	Caller
+	Text   string
+	Images []chat.Image
+	Failed bool
+	// Refusal, if set, says what the gate refused and why.
+	Refusal string
+	// Job, if set, is background work that the call leaves. Unless a StartJob
+	// follows, the caller discards it.
+	Job *chat.JobSpec
+}
+
+func (in Result) happen(s *State) {
+	a, c := s.running(in.Caller)
+	if c == nil {
+		return
+	}
+	result := chat.Block{Text: in.Text, Images: in.Images, Failed: in.Failed}
+	switch {
+	case in.Refusal != "":
+		s.emit(a, chat.Event{Type: chat.CallRefused, Call: c.Key, Text: valid(in.Refusal)})
+	case in.Job == nil:
+	case c.aborted:
+		result = chat.Block{Text: "The call was interrupted and its command stopped. It may have had effects.", Failed: true}
+	case s.OpenJobs >= MaxOpenJobs:
+		result = chat.Block{Text: tooManyJobs, Failed: true}
+	default:
+		spec := *in.Job
+		spec.Title = title(spec.Title)
+		j := s.startJob(a, spec)
+		s.do(StartJob{Job: j.ID, Call: c.Key})
+		s.startClocks(j)
+		if result.Text = started(j); in.Text != "" {
+			result.Text = in.Text + "\n" + result.Text
+		}
+	}
+	s.answer(a, c, result, nil)
+}
+
+// answer stores a call's result and, after the last of a reply, stops a model
+// that goes round in circles.
+func (s *State) answer(a *Agent, c *Call, result chat.Block, consumed *Letter) {
+	calls := a.Calls
+	s.record(a, c, result, consumed)
+	if a.Unanswered > 0 || len(a.Failures) == 0 || s.closed {
+		return
+	}
+	worst := slices.MaxFunc(calls, func(x, y Call) int { return a.repeats(&x) - a.repeats(&y) })
+	switch n := a.repeats(&worst); {
+	case n >= repeatsToStop:
+		s.endTurn(a, chat.Outcome{Status: chat.Limited, Cause: fmt.Sprintf("the model made the same failing %s call %d times", worst.Name, n)})
+	case n == repeatsToWarn:
+		s.notify(a, topicRepeat, fmt.Sprintf("The same %s call has now failed %d times with nothing changed in between. "+
+			"Read the error and try another way, or say that you are stuck. If you keep repeating it you will be stopped.", worst.Name, n))
+	}
+}
+
+func (a *Agent) repeats(c *Call) int {
+	if !c.Failed {
+		return 0
+	}
+	return a.Failures[c.fingerprint()]
+}
+
+// record stores a call's result, and with it takes the letter that it returns (rule 6).
+func (s *State) record(a *Agent, c *Call, result chat.Block, consumed *Letter) {
+	a.landed(c)
+	result.Type, result.ID, result.Name, result.Text = chat.ResultBlock, c.ID, c.Name, valid(result.Text)
+	e := chat.Event{Type: chat.CallEnded, Call: c.Key, Result: &result}
+	if consumed != nil {
+		e.Letters = []int64{consumed.ID}
+	}
+	s.emit(a, e)
+	a.activeAt = s.now
+	s.touch(a)
+}
+
+// landed notes that a call is no longer in flight.
+func (a *Agent) landed(c *Call) {
+	if c.running {
+		c.running = false
+		a.running--
+	}
+}
+
+func (s *State) say(a *Agent, c *Call, format string, args ...any) {
+	s.answer(a, c, chat.Block{Text: fmt.Sprintf(format, args...)}, nil)
+}
+
+func (s *State) refuse(a *Agent, c *Call, format string, args ...any) {
+	s.answer(a, c, chat.Block{Text: fmt.Sprintf(format, args...), Failed: true}, nil)
+}
+
+// SetTodos replaces the caller's todo list.
+type SetTodos struct {
+	Caller
+	Todos []chat.Todo
+}
+
+func (in SetTodos) happen(s *State) {
+	if a, c := s.running(in.Caller); c != nil {
+		s.emit(a, chat.Event{Type: chat.TodosSet, Todos: in.Todos})
+		s.say(a, c, "The list is saved.")
+	}
+}

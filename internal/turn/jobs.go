@@ -1,0 +1,196 @@
+package turn
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
+)
+
+const tooManyJobs = "Not started: the session has too many unfinished jobs. Let some end first."
+
+// Start is how an agent begins.
+type Start struct {
+	Spec   chat.AgentSpec
+	Window int
+	Prompt *chat.Prompt
+}
+
+func (s *State) startAgent(id string, start Start) *Agent {
+	s.emit(&Agent{ID: id}, chat.Event{Type: chat.AgentStarted, Spec: &start.Spec})
+	a := s.Agents[id]
+	if s.Prompts[start.Prompt.ID] == nil {
+		s.emit(a, chat.Event{Type: chat.PromptStored, Prompt: start.Prompt})
+	}
+	s.emit(a, chat.Event{Type: chat.TranscriptStarted, Transcript: &chat.TranscriptStart{
+		Model: start.Spec.Model, Window: start.Window, Prompt: start.Prompt.ID, Keep: a.Tokens > 0,
+	}})
+	return a
+}
+
+func (s *State) startJob(owner *Agent, spec chat.JobSpec) *Job {
+	id := "j" + strconv.Itoa(s.LastJob+1)
+	s.emit(owner, chat.Event{Type: chat.JobStarted, Job: id, JobSpec: &spec})
+	return s.Jobs[id]
+}
+
+func started(j *Job) string {
+	if j.Detached {
+		return "Started detached job " + j.ID + "."
+	}
+	return "Started job " + j.ID + "."
+}
+
+// Spawn starts a sub-agent. The child, its job and the call's result or wait
+// are one transaction, so the child exists exactly once.
+type Spawn struct {
+	Caller
+	Start
+	Task         string
+	Schema       json.RawMessage
+	Deadline     time.Duration
+	Wait, Detach bool
+}
+
+func (in Spawn) happen(s *State) {
+	owner, c := s.running(in.Caller)
+	switch {
+	case c == nil:
+	case owner.Depth >= s.settings.MaxDepth:
+		s.refuse(owner, c, "Not started: sub-agents may nest only %d deep (max_depth). Do this work yourself.", s.settings.MaxDepth)
+	case s.OpenJobs >= MaxOpenJobs:
+		s.refuse(owner, c, tooManyJobs)
+	default:
+		in.Spec.Owner = owner.ID
+		child := s.startAgent("a"+strconv.Itoa(s.LastJob+1), in.Start)
+		j := s.startJob(owner, chat.JobSpec{
+			Kind: chat.AgentJob, Title: title(in.Task), Agent: child.ID, Detached: in.Detach, Deadline: in.Deadline,
+		})
+		s.post(child, chat.Letter{From: chat.FromOwner, Text: in.Task, Schema: in.Schema})
+		s.startTurn(child)
+		if in.Wait {
+			s.wait(owner, c, j.ID)
+		} else {
+			s.answer(owner, c, chat.Block{Text: started(j)}, nil)
+		}
+	}
+}
+
+// JobCall is a call about one of the caller's jobs.
+type JobCall struct {
+	Caller
+	Job string
+}
+
+// subject returns the job that a call names, or answers the call itself.
+func (s *State) subject(in JobCall) (*Agent, *Call, *Job) {
+	a, c := s.running(in.Caller)
+	if c == nil {
+		return nil, nil, nil
+	}
+	if j := s.Jobs[in.Job]; j != nil && j.Owner == a.ID {
+		return a, c, j
+	}
+	s.refuse(a, c, `You have no job %q. Call jobs with action "list" to see yours.`, excerpt.Line(in.Job, titleBytes))
+	return nil, nil, nil
+}
+
+// Send is a follow-up message to a sub-agent (rule 9).
+type Send struct {
+	JobCall
+	Text string
+}
+
+func (in Send) happen(s *State) {
+	a, c, j := s.subject(in.JobCall)
+	if j == nil {
+		return
+	}
+	letter := chat.Letter{From: chat.FromOwner, Text: in.Text}
+	switch child := s.Agents[j.Agent]; {
+	case child == nil || !s.canWork(child):
+		s.refuse(a, c, "Job %s is not a sub-agent that can take a message.", j.ID)
+	case child.Open:
+		s.instruct(child, letter)
+		s.say(a, c, "Sent. The result of job %s will cover it.", child.Job)
+	case s.OpenJobs >= MaxOpenJobs:
+		s.refuse(a, c, tooManyJobs)
+	default:
+		s.instruct(child, letter)
+		s.say(a, c, "Sent. The sub-agent goes on as job %s.", child.Job)
+	}
+}
+
+// Detach makes an awaited job one that nobody waits for.
+type Detach struct{ JobCall }
+
+func (in Detach) happen(s *State) {
+	switch a, c, j := s.subject(in.JobCall); {
+	case j == nil:
+	case j.End != 0:
+		s.say(a, c, "Job %s has already ended (%s).", j.ID, j.Outcome.Status)
+	default:
+		if !j.Detached {
+			s.emit(a, chat.Event{Type: chat.JobDetached, Job: j.ID})
+		}
+		s.say(a, c, "Job %s is detached: your turn will not wait for it.", j.ID)
+	}
+}
+
+// CancelJob stops a job, and returns its result once it has stopped.
+type CancelJob struct{ JobCall }
+
+func (in CancelJob) happen(s *State) {
+	if a, c, j := s.subject(in.JobCall); j != nil {
+		if j.End == 0 {
+			s.stopJob(j, chat.Cancelled, "its owner cancelled it")
+		}
+		s.wait(a, c, j.ID)
+	}
+}
+
+// End is the end of a job that StartJob began. Of several ends the first wins (rule 1).
+type End struct {
+	Job     string
+	Outcome chat.Outcome
+}
+
+func (in End) happen(s *State) {
+	if j := s.Jobs[in.Job]; j != nil && j.End == 0 {
+		in.Outcome.Text = excerpt.Ends(valid(in.Outcome.Text), MaxResultBytes)
+		s.endJob(j, in.Outcome)
+	}
+}
+
+func (s *State) endJob(j *Job, outcome chat.Outcome) {
+	owner := s.Agents[j.Owner]
+	outcome.Retried, outcome.Cause = j.Retried, valid(outcome.Cause)
+	s.emit(owner, chat.Event{Type: chat.JobEnded, Job: j.ID, Outcome: &outcome})
+	s.touch(owner)
+}
+
+// stopJob ends a sub-agent's job now. Any other job ends when its runner has
+// stopped it, so that its letter holds the output.
+func (s *State) stopJob(j *Job, status chat.Status, cause string) {
+	if j.Kind != chat.AgentJob {
+		s.do(StopJob{Job: j.ID, Status: status, Cause: cause})
+		return
+	}
+	child := s.Agents[j.Agent]
+	s.endTurn(child, chat.Outcome{Status: status, Cause: cause})
+	if status == chat.Cancelled {
+		s.clearInbox(child)
+	}
+}
+
+// dropJobs ends all of an agent's jobs in this transaction.
+func (s *State) dropJobs(a *Agent, cause string) {
+	for _, j := range slices.Backward(s.openJobs(a)) { // newest first, so that no queued job is given a freed slot
+		if s.stopJob(j, chat.Cancelled, cause); j.End == 0 {
+			s.endJob(j, chat.Outcome{Status: chat.Cancelled, Cause: cause, Text: "Any output is in " + j.Log})
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package turn
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// Open is a process taking up a session, new or stored. It is the first input.
+type Open struct {
+	Settings Settings
+	// Lead starts the lead. A stored lead keeps its prompt and directory, and
+	// takes only the model.
+	Lead Start
+	// Salvage holds the output of the calls and jobs that [State.CutOff] lists.
+	Salvage map[string]string
+}
+
+// CutOff lists the calls, by key, and the jobs, by id, that had started when
+// the last process ended and that must not run again.
+func (s *State) CutOff() (calls []string, jobs []*Job) {
+	for _, a := range s.Agents {
+		for _, c := range a.Calls {
+			if c.Stage == Started {
+				calls = append(calls, c.Key)
+			}
+		}
+	}
+	for _, j := range s.Jobs {
+		if j.End == 0 && j.Kind != chat.AgentJob {
+			jobs = append(jobs, j)
+		}
+	}
+	return calls, jobs
+}
+
+func (in Open) happen(s *State) {
+	s.settings = in.Settings
+	lead := s.Lead()
+	if stored := s.Prompts[lead.Prompt]; stored != nil {
+		in.Lead.Prompt, in.Lead.Spec.Dir = stored, cmp.Or(lead.Spec.Dir, in.Lead.Spec.Dir)
+	}
+	switch {
+	case in.Lead.Prompt.ID != lead.Prompt || s.Prompts[lead.Prompt] == nil || in.Lead.Spec != lead.Spec || in.Lead.Spec.Model != lead.Model:
+		s.startAgent(chat.Lead, in.Lead)
+	default:
+		s.learnWindow(lead, in.Lead.Window) // the configuration may have changed
+	}
+	for _, a := range s.inOrder() {
+		s.recover(a, in.Salvage)
+	}
+}
+
+// inOrder lists the agents, oldest first, so that a step is repeatable.
+func (s *State) inOrder() []*Agent {
+	return slices.SortedFunc(maps.Values(s.Agents), func(a, b *Agent) int {
+		return cmp.Or(cmp.Compare(a.Depth, b.Depth), cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
+	})
+}
+
+// recover settles what a crash left half done. All else simply goes on.
+func (s *State) recover(a *Agent, salvage map[string]string) {
+	calls := a.Calls
+	for i := range calls {
+		if c := &calls[i]; c.Stage == Started {
+			text := "This call was cut off: tutti stopped while it ran. It started and may have had effects, and it was not run again."
+			if output := salvage[c.Key]; output != "" {
+				text += " Output so far:\n" + output
+			}
+			s.record(a, c, chat.Block{Text: text, Failed: true}, nil)
+		}
+	}
+	const damaged = "part of its log is damaged"
+	if a.Open && a.ID != chat.Lead && (s.Prompts[a.Prompt] == nil || a.Job == "") {
+		s.endTurn(a, chat.Outcome{Status: chat.CutOff, Cause: damaged})
+	}
+	for _, j := range s.openJobs(a) {
+		switch child := s.Agents[j.Agent]; {
+		case j.Kind != chat.AgentJob:
+			End{Job: j.ID, Outcome: chat.Outcome{Status: chat.CutOff, Cause: cutOffCause, Text: salvage[j.ID]}}.happen(s)
+		case child == nil || !child.Open || child.Job != j.ID:
+			s.endJob(j, chat.Outcome{Status: chat.CutOff, Cause: damaged})
+		case child.Steps > 0 || child.Owed:
+			s.startClocks(j) // it may be waiting, and so never ask for a slot
+		}
+	}
+	s.touch(a)
+}
+
+const cutOffCause = "cut off: tutti stopped while it ran, and it was not run again"
+
+// Resume releases a held lead that has work left (rule 7).
+type Resume struct{}
+
+func (Resume) happen(s *State) {
+	a := s.addressee(chat.Lead)
+	if a != nil && a.Held && (a.Owed || a.Unanswered > 0 || a.Awaited > 0 || len(a.Inbox) > 0) {
+		s.startTurn(a)
+	}
+}
+
+// Interrupt ends the lead's turn and holds it; its jobs carry on (rule 7).
+type Interrupt struct {
+	Status chat.Status
+	Cause  string
+}
+
+func (in Interrupt) happen(s *State) {
+	if a := s.addressee(chat.Lead); a != nil && a.Open {
+		s.endTurn(a, chat.Outcome{Status: in.Status, Cause: in.Cause})
+	}
+}
+
+// Cancel ends an agent's turn and its jobs, and clears its inbox (rule 8).
+type Cancel struct{ Agent string }
+
+func (in Cancel) happen(s *State) {
+	const cause = "a person cancelled it"
+	a := s.addressee(in.Agent)
+	switch {
+	case a == nil:
+		return
+	case a.Open:
+		s.endTurn(a, chat.Outcome{Status: chat.Cancelled, Cause: cause})
+	default:
+		s.dropJobs(a, cause)
+	}
+	s.clearInbox(a)
+}
+
+// Close stops all work and opens no more (rule 5). Sub-agents that are awaited
+// stay open in the log, to go on at the next Open. Calls that write and jobs
+// still report how they ended.
+type Close struct{}
+
+func (Close) happen(s *State) { s.close() }
+
+func (s *State) close() {
+	if s.closed {
+		return
+	}
+	s.closed = true
+	for _, a := range s.inOrder() {
+		s.halt(a)
+		for _, j := range s.openJobs(a) {
+			if j.Detached {
+				s.stopJob(j, chat.Cancelled, "the session closed")
+			} else if j.Kind != chat.AgentJob {
+				s.stopJob(j, chat.CutOff, cutOffCause)
+			}
+		}
+	}
+}

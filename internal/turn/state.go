@@ -1,0 +1,213 @@
+// Package turn is the delivery rules as a state machine, with no I/O, clock or
+// goroutine. docs/delivery.md states the rules; comments here cite them by number.
+//
+// [State.Step] takes inputs and returns events and actions. The caller stores
+// the events in one transaction and only then performs the actions. Exported
+// fields change only in [State.Apply], so replaying the log rebuilds them.
+// Unexported fields track work in flight, which a crash ends anyway.
+package turn
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// Limits that no setting changes.
+const (
+	// MaxResultBytes bounds the text that a job's letter carries.
+	MaxResultBytes = 256 << 10
+	// MaxOpenJobs bounds the unfinished jobs of a whole tree.
+	MaxOpenJobs = 10_000
+	// ServerPatience is how long an agent idles on a shell job before it is
+	// told that the job may be a server.
+	ServerPatience = 2 * time.Minute
+)
+
+// Settings are the adjustable parts of the rules. They are not stored.
+type Settings struct {
+	MaxAgents, MaxDepth, MaxSteps int
+	// Wave is how long a parked turn gathers results; negative waits for all.
+	Wave time.Duration
+	// NoProgress is how long a working sub-agent may show no sign of life.
+	NoProgress time.Duration
+	// CompactAt is the percentage of the window at which to compact; 0 is never.
+	CompactAt int
+	Fallback  Target
+	// OneTurn closes the session when the lead's turn ends.
+	OneTurn bool
+}
+
+// Target is a model and its context size in tokens.
+type Target struct {
+	Model  string
+	Window int
+}
+
+// State is a session.
+type State struct {
+	Seq      int64
+	Agents   map[string]*Agent
+	Jobs     map[string]*Job
+	Prompts  map[string]*chat.Prompt
+	LastJob  int // the number in the newest job's id
+	OpenJobs int
+	Usage    chat.Usage
+	// Last is how the lead's latest turn ended.
+	Last *chat.Outcome
+	// Refused lists the calls that the gate refused since that turn began.
+	Refused []string
+
+	settings Settings
+	now      time.Time
+	out      Output
+	touched  []*Agent
+	slots    slots
+	closed   bool
+}
+
+// Agent is one conversation.
+type Agent struct {
+	ID    string
+	Spec  chat.AgentSpec
+	Depth int
+	Usage chat.Usage
+	Todos []chat.Todo
+
+	// The transcript.
+	Target
+	Prompt  string // its ID
+	Date    string // the day as the model knows it
+	Base    int64  // the event from which the transcript can be rebuilt
+	Tokens  int    // its size
+	Replies int    // since it was last compacted
+	Owed    bool   // it ends in something that the model has not answered
+
+	// The turn.
+	Open, Parked, Held bool
+	Job                string // the open job that this turn is, for a sub-agent
+	Steps              int
+	Schema             json.RawMessage `json:",omitempty"`
+	Answer             string          // the latest text that was not blank
+	Blank              bool            // the latest reply had none
+	Unfinished         bool            // the output limit cut Answer short
+	Spent              chat.Usage      // by the turn and its jobs
+	Told               map[string]int  `json:",omitempty"` // notices, by topic
+	Failures           map[string]int  `json:",omitempty"` // replies that made a failing call, by fingerprint
+
+	// Inbox holds the waiting letters, Unseen those taken but not yet answered.
+	Inbox, Unseen []*Letter
+
+	// The latest reply's calls, until all have results.
+	Calls               []Call
+	Reply               int64
+	Unanswered, Waiting int
+
+	Jobs    []string // in order of starting
+	Awaited int
+
+	flight
+}
+
+// flight is what an agent has under way in this process.
+type flight struct {
+	op         int  // numbers requests, so that a late answer is known
+	asking     bool // a request or a compaction is out
+	compacting bool
+	overflows  int // since the last reply
+	overflowed bool
+	stripped   bool // thinking was dropped since the last reply
+	next       int  // the first call not yet handed out
+	running    int  // calls handed out that have neither ended nor begun to wait
+	idle       int  // numbers the spells of waiting, so that a late alarm is known
+	idling     bool
+	waveArmed  bool
+	waveDue    bool
+	slot       bool
+	queued     bool
+	touched    bool
+	activeAt   time.Time
+}
+
+// Letter is a letter and whether it wakes a parked turn at once.
+type Letter struct {
+	chat.Letter
+	Urgent bool `json:",omitempty"`
+}
+
+// Stage is how far a call has come.
+type Stage int
+
+// The stages. Only calls that write are ever Started.
+const (
+	Pending Stage = iota
+	Started
+	Waiting
+	Answered
+)
+
+// Call is one tool call.
+type Call struct {
+	Key, ID, Name, Args string
+	Effect              chat.Effect
+	Stage               Stage
+	Job                 string // awaited by it; empty for all
+	Failed              bool
+
+	running, aborted bool
+}
+
+// Job is background work.
+type Job struct {
+	chat.JobSpec
+	ID, Owner string
+	Retried   string
+	Doubted   bool // its owner was told that it may be a server
+	// End is the number of the event that ended it and holds its text; 0 while open.
+	End     int64
+	Outcome chat.Outcome // without the text
+
+	timed bool
+}
+
+// New returns the state of a session with no events.
+func New() *State {
+	return &State{
+		Agents:  map[string]*Agent{chat.Lead: {ID: chat.Lead}},
+		Jobs:    map[string]*Job{},
+		Prompts: map[string]*chat.Prompt{},
+	}
+}
+
+// Lead returns the agent at the root.
+func (s *State) Lead() *Agent { return s.Agents[chat.Lead] }
+
+// Closed reports whether the session has stopped taking on work.
+func (s *State) Closed() bool { return s.closed }
+
+func (a *Agent) call(key string) *Call {
+	if i := chat.CallIndex(key, a.Reply); i >= 0 && i < len(a.Calls) {
+		return &a.Calls[i]
+	}
+	return nil
+}
+
+// openJobs returns an agent's unfinished jobs, oldest first.
+func (s *State) openJobs(a *Agent) (open []*Job) {
+	for _, id := range a.Jobs {
+		if j := s.Jobs[id]; j.End == 0 {
+			open = append(open, j)
+		}
+	}
+	return open
+}
+
+func (s *State) awaitedIDs(a *Agent) (ids []string) {
+	for _, j := range s.openJobs(a) {
+		if !j.Detached {
+			ids = append(ids, j.ID)
+		}
+	}
+	return ids
+}
