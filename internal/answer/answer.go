@@ -17,10 +17,12 @@ import (
 // MaxSchemaBytes bounds a schema, which is sent to the model whole.
 const MaxSchemaBytes = 64 << 10
 
-// CheckSchema reports why schema cannot be used, if it cannot.
-func CheckSchema(schema []byte) error {
-	_, err := resolve(schema)
-	return err
+// Schema returns a schema in the compact form that is stored, or why it cannot be used.
+func Schema(data []byte) (json.RawMessage, error) {
+	if _, err := resolve(data); err != nil {
+		return nil, err
+	}
+	return compact(data)
 }
 
 // Extract returns the JSON in text, compacted, if it fits schema. The JSON is
@@ -41,9 +43,13 @@ func Extract(schema []byte, text string) (json.RawMessage, error) {
 	if err := resolved.Validate(value); err != nil {
 		return nil, errors.New(excerpt.Ends(err.Error(), 1000))
 	}
-	var compact bytes.Buffer
-	err = json.Compact(&compact, candidate)
-	return compact.Bytes(), err
+	return compact(candidate)
+}
+
+func compact(data []byte) (json.RawMessage, error) {
+	var b bytes.Buffer
+	err := json.Compact(&b, bytes.ToValidUTF8(data, []byte("\uFFFD")))
+	return b.Bytes(), err
 }
 
 func resolve(data []byte) (*jsonschema.Resolved, error) {

@@ -39,11 +39,11 @@ func TestUnusableSchemasAreRefused(t *testing.T) {
 		`[1]`:                                                   "not a JSON Schema",
 		`{"description":"` + strings.Repeat("x", 70_000) + `"}`: "over 64 KiB",
 	} {
-		if err := CheckSchema([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("CheckSchema(%.80s) = %v; want an error about %q", schema, err, want)
+		if _, err := Schema([]byte(schema)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Schema(%.80s) = %v; want an error about %q", schema, err, want)
 		}
 	}
-	if err := CheckSchema([]byte(`{"properties":{"type":{"type":"string"},"$id":{"const":{"$ref":"x"}}}}`)); err != nil {
+	if _, err := Schema([]byte(`{"properties":{"type":{"type":"string"},"$id":{"const":{"$ref":"x"}}}}`)); err != nil {
 		t.Errorf("keywords used as names or data were refused: %v", err)
 	}
 }

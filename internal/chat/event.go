@@ -43,6 +43,7 @@ const (
 	TextDelta     EventType = "text_delta"     // Text
 	ThinkingDelta EventType = "thinking_delta" // Text
 	// CallDelta says that the model is writing a call to the tool named in Text.
+	// One with no Text is only a sign of life, which the engine keeps to itself.
 	CallDelta EventType = "call_delta"
 )
 

@@ -13,6 +13,7 @@ type AgentSpec struct {
 	Owner   string `json:"owner,omitempty"`
 	Profile string `json:"profile,omitempty"`
 	Model   string `json:"model"`
+	Mode    string `json:"mode"`
 	Dir     string `json:"dir"`
 }
 

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// Modes lists the values of Config.Mode, from strictest to loosest.
+var Modes = []string{"read", "ask", "auto", "full"}
+
 // Config is every setting.
 type Config struct {
 	// Model and FallbackModel are PROVIDER/ID, or empty.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/tutti/tutti/internal/config/userfile"
 )
@@ -97,4 +98,15 @@ func repositoryRoot(dir string) string {
 			return dir
 		}
 	}
+}
+
+// TempDirs returns the folders for temporary files.
+func TempDirs(getenv func(string) string) []string {
+	if runtime.GOOS == "windows" {
+		return []string{os.TempDir()}
+	}
+	if own := getenv("TMPDIR"); filepath.IsAbs(own) {
+		return []string{own, "/tmp"}
+	}
+	return []string{"/tmp"}
 }

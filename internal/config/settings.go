@@ -30,7 +30,7 @@ func (c *Config) settings() []setting {
 		modelName("model", &c.Model),
 		modelName("fallback_model", &c.FallbackModel),
 		choice("effort", &c.Effort, "", "low", "medium", "high", "xhigh", "max"),
-		limit(choice("mode", &c.Mode, "read", "ask", "auto", "full")),
+		limit(choice("mode", &c.Mode, Modes...)),
 		prose("personality", &c.Personality),
 		limit(count("max_agents", &c.MaxAgents, 1)),
 		limit(count("max_depth", &c.MaxDepth, 0)),

@@ -3,6 +3,8 @@ package excerpt
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -50,4 +52,16 @@ func Line(text string, limit int) string {
 		line += "…"
 	}
 	return line
+}
+
+// Share returns the largest limit that lets texts of these sizes, each cut to
+// it, fit in room together.
+func Share(sizes []int, room int) int {
+	for i, size := range slices.Sorted(slices.Values(sizes)) {
+		if each := max(room, 0) / (len(sizes) - i); size > each {
+			return each
+		}
+		room -= size
+	}
+	return math.MaxInt32
 }

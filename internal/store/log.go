@@ -74,6 +74,9 @@ func (l *Log) connect() (err error) {
 	return err
 }
 
+// New reports whether nothing has ever been appended.
+func (l *Log) New() bool { return l.key == 0 }
+
 // Heading is the part of a Summary that changes. Only the first Title counts.
 type Heading struct{ Title, Status, Cost string }
 

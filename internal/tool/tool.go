@@ -53,6 +53,16 @@ type Result struct {
 	Stored func()
 }
 
+// Refusal is the error of a call that the gate did not let through.
+type Refusal struct {
+	// Call says what was asked, in a line, and Reason why it was refused.
+	Call, Reason string
+}
+
+func (r *Refusal) Error() string {
+	return "Refused: " + r.Reason + ". Do not try to get around this; go on without it, and say what you could not do."
+}
+
 // Job is background work that a call leaves behind.
 type Job struct {
 	Kind     chat.JobKind

@@ -87,7 +87,8 @@ func (s *State) ask(a *Agent) Ask {
 	a.op++
 	a.asking, a.compacting, a.activeAt = true, false, s.now
 	return Ask{
-		Op: Op{a.ID, a.op}, Target: a.Target, Prompt: s.Prompts[a.Prompt], Used: a.Tokens, HasFallback: s.hasFallback(a),
+		Op: Op{a.ID, a.op}, Target: a.Target, Prompt: s.Prompts[a.Prompt], Base: a.Base, Used: a.Tokens,
+		HasFallback: s.hasFallback(a),
 	}
 }
 

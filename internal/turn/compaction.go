@@ -66,7 +66,7 @@ func (s *State) restateWork(a *Agent, limit int) []chat.Block {
 	if b.Len() == 0 {
 		return nil
 	}
-	return []chat.Block{{Type: chat.TextBlock, Text: Notice(b.String())}}
+	return []chat.Block{{Type: chat.TextBlock, Text: chat.Notice(b.String())}}
 }
 
 // restateLetters renders every letter that was taken but never answered. The

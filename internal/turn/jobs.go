@@ -17,17 +17,28 @@ type Start struct {
 	Spec   chat.AgentSpec
 	Window int
 	Prompt *chat.Prompt
+	// Notice, if set, is told to the agent before its next request.
+	Notice string
 }
 
-func (s *State) startAgent(id string, start Start) *Agent {
-	s.emit(&Agent{ID: id}, chat.Event{Type: chat.AgentStarted, Spec: &start.Spec})
+// setUp makes an agent what start says, storing only what differs.
+func (s *State) setUp(id string, start Start) *Agent {
+	if a := s.Agents[id]; a == nil || a.Spec != start.Spec {
+		s.emit(&Agent{ID: id}, chat.Event{Type: chat.AgentStarted, Spec: &start.Spec})
+	}
 	a := s.Agents[id]
 	if s.Prompts[start.Prompt.ID] == nil {
 		s.emit(a, chat.Event{Type: chat.PromptStored, Prompt: start.Prompt})
 	}
-	s.emit(a, chat.Event{Type: chat.TranscriptStarted, Transcript: &chat.TranscriptStart{
-		Model: start.Spec.Model, Window: start.Window, Prompt: start.Prompt.ID, Keep: a.Tokens > 0,
-	}})
+	if a.Model != start.Spec.Model || a.Prompt != start.Prompt.ID {
+		s.emit(a, chat.Event{Type: chat.TranscriptStarted, Transcript: &chat.TranscriptStart{
+			Model: start.Spec.Model, Window: start.Window, Prompt: start.Prompt.ID, Keep: a.Tokens > 0,
+		}})
+	}
+	s.learnWindow(a, start.Window)
+	if start.Notice != "" {
+		s.post(a, chat.Letter{From: chat.FromRuntime, Text: start.Notice, Quiet: true})
+	}
 	return a
 }
 
@@ -65,7 +76,7 @@ func (in Spawn) happen(s *State) {
 		s.refuse(owner, c, tooManyJobs)
 	default:
 		in.Spec.Owner = owner.ID
-		child := s.startAgent("a"+strconv.Itoa(s.LastJob+1), in.Start)
+		child := s.setUp("a"+strconv.Itoa(s.LastJob+1), in.Start)
 		j := s.startJob(owner, chat.JobSpec{
 			Kind: chat.AgentJob, Title: title(in.Task), Agent: child.ID, Detached: in.Detach, Deadline: in.Deadline,
 		})

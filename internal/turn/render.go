@@ -3,7 +3,6 @@ package turn
 import (
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -30,26 +29,19 @@ func schemaDemand(schema []byte) string {
 // pack is rule 11. It renders as many letters as fit in room bytes, at least
 // one, and says how many. Results share the room evenly.
 func (s *State) pack(a *Agent, letters []*Letter, room int) (chat.Message, int) {
-	need := func(l *Letter, limit int) int {
+	var results []int
+	taken, least := 0, 0
+	for _, l := range letters {
+		fixed, flexible := frameBytes+len(l.Text), 0
 		if l.From == chat.FromJob {
-			return frameBytes + min(len(l.Text), limit)
+			fixed, flexible = frameBytes, len(l.Text)
 		}
-		return frameBytes + len(l.Text)
-	}
-	taken := 1
-	for used := need(letters[0], minHead); taken < len(letters); taken++ {
-		if used += need(letters[taken], minHead); used > room && letters[taken].From != chat.FromPerson {
+		if least += min(flexible, minHead); taken > 0 && l.From != chat.FromPerson && fixed+least > room {
 			break
 		}
+		taken, room, results = taken+1, room-fixed, append(results, flexible)
 	}
-	limit := minHead + sort.Search(MaxResultBytes, func(extra int) bool {
-		total := 0
-		for _, l := range letters[:taken] {
-			total += need(l, minHead+extra+1)
-		}
-		return total > room
-	})
-	return s.render(a, letters[:taken], limit), taken
+	return s.render(a, letters[:taken], max(excerpt.Share(results, room), minHead)), taken
 }
 
 // render turns letters into a message, with at most limit bytes of each result.
@@ -69,7 +61,7 @@ func (s *State) render(a *Agent, letters []*Letter, limit int) chat.Message {
 		case chat.FromJob:
 			writeResult(&shared, s.Jobs[l.Job], l.Text, 0, limit)
 		case chat.FromRuntime:
-			shared.WriteString(Notice(l.Text))
+			shared.WriteString(chat.Notice(l.Text))
 		default:
 			flush()
 			message.Blocks = append(message.Blocks, instruction(a, l))
@@ -85,21 +77,18 @@ func instruction(a *Agent, l *Letter) chat.Block {
 	text := l.Text
 	switch l.From {
 	case chat.FromOwner:
-		text = "<tutti-task>\n" + escape(text) + "\n</tutti-task>"
+		text = chat.Frame("task", text)
 		if a.Replies == 0 {
-			text += "\n" + Notice(subAgentBrief)
+			text += "\n" + chat.Notice(subAgentBrief)
 		}
 	case chat.FromSchedule:
-		text = "<tutti-task from=\"schedule\">\n" + escape(text) + "\n</tutti-task>"
+		text = chat.Frame("task", "(From a schedule.)\n"+text)
 	}
 	if l.Schema != nil {
-		text += "\n" + Notice(schemaDemand(l.Schema))
+		text += "\n" + chat.Notice(schemaDemand(l.Schema))
 	}
 	return chat.Block{Type: chat.TextBlock, Text: text, Images: l.Images, Instruction: true}
 }
-
-// Notice marks text as coming from the runtime.
-func Notice(text string) string { return "<tutti-notice>" + escape(text) + "</tutti-notice>" }
 
 // render returns up to limit bytes of an ended job's text, from offset, as its
 // owner is shown it.
@@ -117,12 +106,12 @@ func writeResult(b *strings.Builder, j *Job, text string, offset, limit int) {
 		b.WriteByte('\n')
 	}
 	line(`<tutti-result job="`, j.ID, `" status="`, string(j.Outcome.Status), `"`, cost(j), ">")
-	line("Job: ", escape(j.Title))
+	line("Job: ", chat.Escape(j.Title))
 	if j.Retried != "" {
 		line("Retried once, after the first attempt ", j.Retried, ".")
 	}
 	if j.Outcome.Cause != "" {
-		line("Cause: ", escape(j.Outcome.Cause))
+		line("Cause: ", chat.Escape(j.Outcome.Cause))
 	}
 	rest := excerpt.Tail(text, len(text)-offset)
 	head := excerpt.Head(rest, limit)
@@ -131,10 +120,10 @@ func writeResult(b *strings.Builder, j *Job, text string, offset, limit int) {
 		line("(no output)")
 	case len(head) < len(rest):
 		next := len(text) - len(rest) + len(head)
-		line("\n", escape(head))
+		line("\n", chat.Escape(head))
 		line(fmt.Sprintf(`[%d more bytes: call jobs with action "read", id %q and offset %d]`, len(text)-next, j.ID, next))
 	default:
-		line("\n", escape(head))
+		line("\n", chat.Escape(head))
 	}
 	b.WriteString("</tutti-result>")
 }
@@ -144,30 +133,6 @@ func cost(j *Job) string {
 		return ""
 	}
 	return ` cost="` + j.Outcome.Usage.Cost() + `"`
-}
-
-// escape disarms our own tags in text, so that it cannot close its frame and
-// go on as a person or the runtime.
-func escape(text string) string {
-	const tag = "tutti-"
-	var b strings.Builder
-	done := 0
-	for at := 0; ; at++ {
-		next := strings.IndexByte(text[at:], '<')
-		if next < 0 {
-			break
-		}
-		at += next
-		if name := strings.TrimLeft(text[at+1:], "/ \t\r\n"); len(name) >= len(tag) && strings.EqualFold(name[:len(tag)], tag) {
-			b.WriteString(text[done:at])
-			b.WriteString("&lt;")
-			done = at + 1
-		}
-	}
-	if done == 0 {
-		return text
-	}
-	return b.String() + text[done:]
 }
 
 // DescribeJobs lists an agent's jobs, open ones first, in about limit bytes.

@@ -12,8 +12,7 @@ import (
 // Open is a process taking up a session, new or stored. It is the first input.
 type Open struct {
 	Settings Settings
-	// Lead starts the lead. A stored lead keeps its prompt and directory, and
-	// takes only the model.
+	// Lead starts the lead. A stored lead keeps its prompt.
 	Lead Start
 	// Salvage holds the output of the calls and jobs that [State.CutOff] lists.
 	Salvage map[string]string
@@ -39,16 +38,10 @@ func (s *State) CutOff() (calls []string, jobs []*Job) {
 
 func (in Open) happen(s *State) {
 	s.settings = in.Settings
-	lead := s.Lead()
-	if stored := s.Prompts[lead.Prompt]; stored != nil {
-		in.Lead.Prompt, in.Lead.Spec.Dir = stored, cmp.Or(lead.Spec.Dir, in.Lead.Spec.Dir)
+	if stored := s.Prompts[s.Lead().Prompt]; stored != nil {
+		in.Lead.Prompt = stored
 	}
-	switch {
-	case in.Lead.Prompt.ID != lead.Prompt || s.Prompts[lead.Prompt] == nil || in.Lead.Spec != lead.Spec || in.Lead.Spec.Model != lead.Model:
-		s.startAgent(chat.Lead, in.Lead)
-	default:
-		s.learnWindow(lead, in.Lead.Window) // the configuration may have changed
-	}
+	s.setUp(chat.Lead, in.Lead)
 	for _, a := range s.inOrder() {
 		s.recover(a, in.Salvage)
 	}

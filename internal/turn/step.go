@@ -26,7 +26,8 @@ type Ask struct {
 	Op
 	Target
 	Prompt      *chat.Prompt
-	Used        int // tokens
+	Base        int64 // the event that the transcript starts with
+	Used        int   // tokens
 	HasFallback bool
 }
 

@@ -58,7 +58,8 @@ func (p *Part) Write(piece string) {
 		p.draft.Notify(chat.Event{Type: chat.TextDelta, Text: piece})
 	case chat.ThinkingBlock:
 		p.draft.Notify(chat.Event{Type: chat.ThinkingDelta, Text: piece})
-	default: // arguments are shown once they are whole
+	default: // arguments are shown once they are whole; this only says that they are still coming
+		p.draft.Notify(chat.Event{Type: chat.CallDelta})
 	}
 }
 

@@ -1,0 +1,10 @@
+// Command tutti is a multi-agent coding runtime.
+package main
+
+import (
+	"os"
+
+	"github.com/tutti/tutti/internal/front/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

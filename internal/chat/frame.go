@@ -1,0 +1,35 @@
+package chat
+
+import "strings"
+
+// Frame marks text, for a model, as not written by a person.
+func Frame(kind, text string) string {
+	return "<tutti-" + kind + ">\n" + Escape(text) + "\n</tutti-" + kind + ">"
+}
+
+// Notice marks text as coming from the runtime.
+func Notice(text string) string { return Frame("notice", strings.TrimSpace(text)) }
+
+// Escape disarms our own tags in text, so that it cannot close its frame and
+// go on as a person or the runtime.
+func Escape(text string) string {
+	const tag = "tutti-"
+	var b strings.Builder
+	done := 0
+	for at := 0; ; at++ {
+		next := strings.IndexByte(text[at:], '<')
+		if next < 0 {
+			break
+		}
+		at += next
+		if name := strings.TrimLeft(text[at+1:], "/ \t\r\n"); len(name) >= len(tag) && strings.EqualFold(name[:len(tag)], tag) {
+			b.WriteString(text[done:at])
+			b.WriteString("&lt;")
+			done = at + 1
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	return b.String() + text[done:]
+}

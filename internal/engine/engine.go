@@ -1,0 +1,266 @@
+// Package engine runs a session: it feeds the state machine, stores what that
+// decides, and only then acts on it.
+//
+// Any goroutine may step the machine. One writer stores the steps that have
+// gathered in a single transaction, so busy agents share commits. If the store
+// fails, the engine stops as if it had crashed.
+package engine
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/model"
+	"github.com/tutti/tutti/internal/store"
+	"github.com/tutti/tutti/internal/tool"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+const (
+	// snapshotAfter is how many events make a snapshot cheaper than a replay.
+	snapshotAfter = 1000
+	// salvageBytes bounds the output shown of a command that was cut off.
+	salvageBytes = 16 << 10
+)
+
+// Host supplies what the engine does not know: models, tools and prompts.
+type Host interface {
+	Model(ref string) (model.Model, error)
+	// SubAgent says how a sub-agent of owner starts, or why it cannot.
+	SubAgent(owner turn.Start, task tool.Task) (turn.Start, error)
+	// Call takes one tool call through the gate and runs it.
+	Call(ctx context.Context, env *tool.Env, name, args string) (tool.Result, error)
+	// Output returns the head and tail of a command's log.
+	Output(log string, limit int) string
+}
+
+// Config is what an engine runs with.
+type Config struct {
+	Log  *store.Log
+	Host Host
+	// Begin gives the settings and the lead, which started as stored before;
+	// in a new session stored is empty.
+	Begin func(stored chat.AgentSpec) (turn.Open, error)
+	// The deadlines of jobs that name none.
+	Deadline, DetachedDeadline time.Duration
+	// Warn is told of each damaged event that the engine passes over.
+	Warn func(string)
+}
+
+// Engine is an open session. It is safe for concurrent use.
+type Engine struct {
+	cfg     Config
+	ctx     context.Context // ends if the store fails
+	stop    context.CancelFunc
+	workers sync.WaitGroup // requests, calls and jobs
+	writer  *writer
+	feed    feed
+	jobs    runningJobs
+	loaded  int64 // the events that the snapshot covered
+	warned  sync.Map
+
+	mu      sync.Mutex
+	state   *turn.State
+	opening turn.Input // until the first step
+	pending *batch
+	stored  Standing
+	changed chan struct{} // closed and replaced when stored or err changes
+	err     error
+}
+
+// Standing is how a session stands, as far as is stored.
+type Standing struct {
+	// Working says that the lead's turn is open; otherwise Last is how the
+	// latest ended, or nil if there has been none.
+	Working bool
+	Last    *chat.Outcome
+	Usage   chat.Usage
+	Refused []string
+	Seq     int64
+	closed  bool
+}
+
+// Open loads a session. Nothing runs, and nothing is stored, until the first input.
+func Open(cfg Config) (*Engine, error) {
+	e := &Engine{cfg: cfg, pending: newBatch(), changed: make(chan struct{})}
+	if err := e.load(); err != nil {
+		return nil, err
+	}
+	open, err := cfg.Begin(e.state.Lead().Spec)
+	if err != nil {
+		return nil, err
+	}
+	open.Salvage = map[string]string{}
+	calls, jobs := e.state.CutOff()
+	for _, key := range calls {
+		open.Salvage[key] = cfg.Host.Output(e.logPath(key), salvageBytes)
+	}
+	for _, j := range jobs {
+		open.Salvage[j.ID] = cfg.Host.Output(j.Log, salvageBytes)
+	}
+	e.opening, e.stored, e.feed.seq = open, e.standing(), e.state.Seq
+	e.ctx, e.stop = context.WithCancel(context.Background())
+	e.writer = startWriter(e)
+	return e, nil
+}
+
+func (e *Engine) load() error {
+	if e.cfg.Log.New() {
+		e.state = turn.New()
+		return nil
+	}
+	snapshot, err := e.cfg.Log.Snapshot()
+	if err != nil {
+		return err
+	}
+	e.state, err = turn.Load(snapshot, func(after int64) iter.Seq2[*chat.Event, error] {
+		e.loaded = after
+		return e.read("", after)
+	})
+	return err
+}
+
+// read is the log's Events, with a warning for each that is damaged.
+func (e *Engine) read(agent string, after int64) iter.Seq2[*chat.Event, error] {
+	return func(yield func(*chat.Event, error) bool) {
+		for event, err := range e.cfg.Log.Events(agent, after) {
+			if err == nil && event.Type == chat.Damaged {
+				if _, again := e.warned.LoadOrStore(event.Seq, true); !again {
+					e.cfg.Warn(event.Text)
+				}
+			}
+			if !yield(event, err) {
+				return
+			}
+		}
+	}
+}
+
+func (e *Engine) logPath(call string) string { return filepath.Join(e.cfg.Log.Folder(), call+".log") }
+
+func (e *Engine) standing() Standing {
+	s := e.state
+	return Standing{Working: s.Lead().Open, Last: s.Last, Usage: s.Usage, Refused: s.Refused, Seq: s.Seq, closed: s.Closed()}
+}
+
+// step feeds the machine and returns the batch that will store the result.
+func (e *Engine) step(inputs ...turn.Input) (*batch, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.err != nil {
+		return nil, e.err
+	}
+	if e.opening != nil && len(inputs) > 0 {
+		inputs, e.opening = append([]turn.Input{e.opening}, inputs...), nil
+	}
+	out := e.state.Step(time.Now(), inputs...)
+	e.pending.steps = append(e.pending.steps, out)
+	e.writer.wake()
+	return e.pending, out.Err
+}
+
+// report feeds the machine a worker's result. If the engine has failed there
+// is nobody to tell: Wait and Close return that error.
+func (e *Engine) report(input turn.Input) { _, _ = e.step(input) }
+
+// Do applies inputs, and returns once they and all before them are stored.
+func (e *Engine) Do(inputs ...turn.Input) error {
+	b, err := e.step(inputs...)
+	if err != nil {
+		return err
+	}
+	<-b.done
+	return b.err
+}
+
+// inspect lets f read the state. It may be ahead of the store.
+func (e *Engine) inspect(f func(*turn.State)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	f(e.state)
+}
+
+// Standing returns how the session stands.
+func (e *Engine) Standing() Standing {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.stored
+}
+
+// Wait returns once the lead has no open turn.
+func (e *Engine) Wait(ctx context.Context) (Standing, error) {
+	for {
+		e.mu.Lock()
+		standing, changed, err := e.stored, e.changed, e.err
+		e.mu.Unlock()
+		switch {
+		case !standing.Working && (err == nil || errors.Is(err, turn.ErrClosed)):
+			return standing, nil
+		case err != nil:
+			return standing, err
+		case standing.closed:
+			return standing, turn.ErrClosed
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return standing, context.Cause(ctx)
+		}
+	}
+}
+
+// fail stops the engine for good. Steps that are not stored never happened.
+func (e *Engine) fail(err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.err == nil {
+		e.err = err
+		e.stop()
+		e.announce()
+	}
+}
+
+func (e *Engine) announce() {
+	close(e.changed)
+	e.changed = make(chan struct{})
+}
+
+// Close stops all work, stores how it ended and waits for every goroutine.
+// Unfinished work goes on when the session is next opened. Call it once.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	untouched := e.opening != nil
+	if untouched {
+		e.err = turn.ErrClosed
+	}
+	e.mu.Unlock()
+	var err error
+	if !untouched {
+		if err = e.Do(turn.Close{}); err == nil {
+			e.workers.Wait()
+			err = e.Do()
+		}
+	}
+	e.fail(turn.ErrClosed)
+	err = errors.Join(err, e.writer.stop())
+	e.workers.Wait()
+	if err == nil && e.state.Seq-e.loaded >= snapshotAfter {
+		err = e.saveSnapshot()
+	}
+	e.feed.end(err)
+	return err
+}
+
+func (e *Engine) saveSnapshot() error {
+	snapshot, err := e.state.Snapshot()
+	if err != nil {
+		return err
+	}
+	_ = e.cfg.Log.SaveSnapshot(snapshot) // only a cache: a full disk now must not fail a finished run
+	return nil
+}

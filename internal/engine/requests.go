@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/compact"
+	"github.com/tutti/tutti/internal/model"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+func (w *writer) ask(ask turn.Ask) error {
+	return w.withModel(ask, func(a *agent, m model.Model) func(context.Context) {
+		if a.conversation == nil {
+			a.conversation = m.Converse(ask.Prompt, w.cfg.Log.ID())
+		}
+		conversation, req := a.conversation, w.request(ask, &a.activity, true)
+		req.Messages = a.transcript.Messages
+		return func(ctx context.Context) {
+			if reply, err := conversation.Reply(ctx, req); err != nil {
+				w.requestFailed(ask, err, nil)
+			} else {
+				w.report(turn.Reply{Op: ask.Op, Reply: reply})
+			}
+		}
+	})
+}
+
+func (w *writer) compact(action turn.Compact) error {
+	return w.withModel(action.Ask, func(a *agent, m model.Model) func(context.Context) {
+		task := compact.Task{Model: m, Transcript: *a.transcript, Budget: action.Budget, Request: w.request(action.Ask, &a.activity, false)}
+		return func(ctx context.Context) {
+			if blocks, spent, err := task.Run(ctx); err != nil {
+				w.requestFailed(action.Ask, err, &spent)
+			} else {
+				w.report(turn.Compacted{Op: action.Op, Blocks: blocks, Usage: spent})
+			}
+		}
+	})
+}
+
+// withModel has prepare take what it needs of the agent, on the writer's
+// goroutine, and starts the work that it returns.
+func (w *writer) withModel(ask turn.Ask, prepare func(*agent, model.Model) func(context.Context)) error {
+	a, err := w.transcribed(ask)
+	if err != nil {
+		return err
+	}
+	if m, err := w.cfg.Host.Model(ask.Model); err != nil { // such as a key that a resumed session no longer has
+		w.start(a, func(context.Context) {
+			w.requestFailed(ask, &chat.Failure{Kind: chat.UnknownModel, Message: err.Error()}, nil)
+		})
+	} else {
+		w.start(a, prepare(a, m))
+	}
+	return nil
+}
+
+func (e *Engine) request(ask turn.Ask, activity *activity, live bool) model.Request {
+	return model.Request{Window: ask.Window, Used: ask.Used, HasFallback: ask.HasFallback, Notify: func(event chat.Event) {
+		if event.Type == chat.Retrying {
+			// Stored first, so that readers get it before the next attempt's deltas.
+			_ = e.Do(turn.Retrying{Op: ask.Op, Event: event}) // a failed engine cancels the request
+			return
+		}
+		if activity.mark(); live && event.Text != "" {
+			event.Agent, event.Time = ask.Agent, time.Now()
+			e.feed.publish(e.cfg.Log.ID(), []chat.Event{event})
+		}
+	}}
+}
+
+// requestFailed reports a failure. If the request was aborted, the machine ignores it.
+func (e *Engine) requestFailed(ask turn.Ask, err error, spent *chat.Usage) {
+	failure, ok := errors.AsType[*chat.Failure](err)
+	if !ok {
+		failure = &chat.Failure{Kind: chat.Rejected, Message: err.Error()}
+	}
+	e.report(turn.Failed{Op: ask.Op, Failure: failure, Usage: spent})
+}

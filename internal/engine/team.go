@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/tool"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+// team is the session as one call may act on it.
+type team struct {
+	*Engine
+	by        turn.Caller
+	maxOutput int
+}
+
+// carryOut hands the call to the machine. It need not wait for the commit: the
+// call has no effect but its events.
+func (t team) carryOut(input turn.Input) error {
+	t.report(input)
+	return tool.ErrAnswered
+}
+
+func (t team) about(job string) turn.JobCall { return turn.JobCall{Caller: t.by, Job: job} }
+
+func (t team) Spawn(task tool.Task) error {
+	var owner turn.Start
+	t.inspect(func(s *turn.State) {
+		a := s.Agents[t.by.Agent]
+		owner = turn.Start{Spec: a.Spec, Window: a.Window, Prompt: s.Prompts[a.Prompt]}
+		owner.Spec.Model = a.Model // after a fallback, the one that works
+	})
+	start, err := t.cfg.Host.SubAgent(owner, task)
+	if err != nil {
+		return err
+	}
+	if start.Spec.Model == owner.Spec.Model {
+		start.Window = owner.Window // which the owner may have learnt the hard way
+	}
+	return t.carryOut(turn.Spawn{
+		Caller: t.by, Start: start, Task: task.Text, Schema: task.Schema,
+		Deadline: t.deadline(task.Deadline, task.Detach), Wait: task.Wait, Detach: task.Detach,
+	})
+}
+
+func (t team) Send(job, text string) error {
+	return t.carryOut(turn.Send{JobCall: t.about(job), Text: text})
+}
+func (t team) Wait(job string) error   { return t.carryOut(turn.Wait{JobCall: t.about(job)}) }
+func (t team) Cancel(job string) error { return t.carryOut(turn.CancelJob{JobCall: t.about(job)}) }
+func (t team) Detach(job string) error { return t.carryOut(turn.Detach{JobCall: t.about(job)}) }
+
+func (t team) SetTodos(todos []chat.Todo) error {
+	return t.carryOut(turn.SetTodos{Caller: t.by, Todos: todos})
+}
+
+func (t team) List() (list string) {
+	t.inspect(func(s *turn.State) { list = s.DescribeJobs(t.by.Agent, t.maxOutput) })
+	return list
+}
+
+func (t team) Read(id string, offset int) error {
+	var job turn.Job
+	t.inspect(func(s *turn.State) {
+		if j := s.Jobs[id]; j != nil {
+			job = *j
+		}
+	})
+	read := turn.Read{JobCall: t.about(id), Offset: offset, Ended: job.End != 0}
+	switch {
+	case read.Ended:
+		if err := t.Do(); err != nil { // the end may not be stored yet
+			return err
+		}
+		end, err := t.cfg.Log.Event(job.End)
+		if err != nil {
+			return err
+		}
+		if read.Text = end.Text; end.Outcome != nil {
+			read.Text = end.Outcome.Report()
+		}
+	case job.Log != "":
+		read.Text = t.cfg.Host.Output(job.Log, t.maxOutput)
+	}
+	return t.carryOut(read)
+}

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
+	"github.com/tutti/tutti/internal/store"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+const (
+	titleBytes = 100
+	// syncAfter bounds what a power cut can take. A killed process loses nothing.
+	syncAfter = time.Second
+)
+
+// batch is the steps that one transaction stores.
+type batch struct {
+	steps []turn.Output
+	done  chan struct{} // closed once they are stored and acted on, or err is set
+	err   error
+}
+
+func newBatch() *batch { return &batch{done: make(chan struct{})} }
+
+// writer is the goroutine that stores batches and then starts their actions.
+type writer struct {
+	*Engine
+	work, dirty, quit chan struct{}
+	running           sync.WaitGroup
+	unsynced          atomic.Bool
+
+	agents map[string]*agent
+	alarms map[alarmKey]*time.Timer
+}
+
+func startWriter(e *Engine) *writer {
+	w := &writer{
+		Engine: e, work: make(chan struct{}, 1), dirty: make(chan struct{}, 1), quit: make(chan struct{}),
+		agents: map[string]*agent{}, alarms: map[alarmKey]*time.Timer{},
+	}
+	w.running.Go(w.write)
+	w.running.Go(w.sync)
+	return w
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (w *writer) wake() { signal(w.work) }
+
+func (w *writer) write() {
+	for {
+		select {
+		case <-w.work:
+			w.commit()
+		case <-w.quit:
+			w.commit() // so that nobody waits on the last batch
+			return
+		}
+	}
+}
+
+func (w *writer) commit() {
+	w.mu.Lock()
+	b, standing, before := w.pending, w.standing(), w.stored
+	w.pending, b.err = newBatch(), w.err
+	w.mu.Unlock()
+	defer close(b.done)
+	if b.err != nil {
+		return
+	}
+	if standing.Seq > before.Seq || standing.closed != before.closed {
+		if b.err = w.store(b, standing); b.err != nil {
+			w.fail(b.err)
+			return
+		}
+	}
+	for _, step := range b.steps {
+		w.feed.publish(w.cfg.Log.ID(), step.Events)
+		if b.err = w.perform(step); b.err != nil {
+			w.fail(b.err)
+			return
+		}
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.stored = standing; standing.Working != before.Working || standing.closed != before.closed {
+		w.announce()
+	}
+}
+
+func (w *writer) store(b *batch, standing Standing) error {
+	events := make([][]chat.Event, len(b.steps))
+	for i, step := range b.steps {
+		events[i] = step.Events
+	}
+	if err := w.cfg.Log.Append(w.heading(events, standing), events...); err != nil {
+		return err
+	}
+	if !w.unsynced.Swap(true) {
+		signal(w.dirty)
+	}
+	return nil
+}
+
+// heading returns the session's line in the list, if these events change it.
+func (w *writer) heading(steps [][]chat.Event, standing Standing) *store.Heading {
+	heading, changed := store.Heading{Status: store.Running}, w.cfg.Log.New() || standing.closed
+	for _, events := range slices.Backward(steps) {
+		for i := len(events) - 1; i >= 0; i-- {
+			switch e := &events[i]; {
+			case e.Agent != chat.Lead:
+			case e.Type == chat.TurnStarted || e.Type == chat.TurnEnded:
+				changed = true
+			case e.Type == chat.LetterPosted && e.Letter.Instructs():
+				heading.Title = excerpt.Line(e.Letter.Text, titleBytes)
+			}
+		}
+	}
+	if !changed {
+		return nil
+	}
+	if heading.Cost = standing.Usage.Cost(); !standing.Working && standing.Last != nil {
+		heading.Status = string(standing.Last.Status)
+	}
+	return &heading
+}
+
+// sync takes the wait for the disk off the path of a step.
+func (w *writer) sync() {
+	for {
+		select {
+		case <-w.dirty:
+		case <-w.quit:
+			return
+		}
+		select {
+		case <-time.After(syncAfter):
+		case <-w.quit:
+			return
+		}
+		w.unsynced.Store(false)
+		if err := w.cfg.Log.Sync(); err != nil {
+			w.fail(err)
+		}
+	}
+}
+
+func (w *writer) stop() error {
+	close(w.quit)
+	w.running.Wait()
+	for _, timer := range w.alarms {
+		timer.Stop()
+	}
+	if w.unsynced.Load() {
+		return w.cfg.Log.Sync()
+	}
+	return nil
+}

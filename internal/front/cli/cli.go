@@ -1,0 +1,88 @@
+// Package cli is the tutti command. It only passes input to package tutti and
+// prints what comes back.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/view"
+)
+
+// The exit statuses.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitLimit       = 3
+	exitInterrupted = 130
+)
+
+// exit ends a command that has already said all there is to say.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// Main runs the command line and returns the exit status.
+func Main() int {
+	began := false
+	root := &cobra.Command{
+		Use:   "tutti",
+		Short: "A lead coding agent with background sub-agents and shell jobs",
+		Example: `  tutti demo                      watch a whole run; needs no key
+  tutti run "fix the failing test"
+  tutti run --continue            finish what was cut off`,
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { began = true },
+	}
+	root.AddCommand(runCommand(), demoCommand(), sessionsCommand(), showCommand())
+	cmd, err := root.ExecuteC()
+	if status, ok := errors.AsType[exit](err); ok || err == nil {
+		return int(status)
+	}
+	if !began {
+		err = tutti.UsageError{Err: fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath())} //nolint:staticcheck // two sentences for a person
+	}
+	complain(err.Error())
+	return errorStatus(err)
+}
+
+func errorStatus(err error) int {
+	if _, ok := errors.AsType[tutti.UsageError](err); ok {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func usagef(format string, args ...any) error {
+	return tutti.UsageError{Err: fmt.Errorf(format, args...)}
+}
+
+func complain(message string) { fmt.Fprintln(os.Stderr, "tutti:", view.Safe(message)) }
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
+
+// withRuntime opens the home for the length of f.
+func withRuntime(f func(*tutti.Runtime) error) error {
+	runtime, err := tutti.Open(tutti.Options{})
+	if err != nil {
+		return err
+	}
+	err = f(runtime)
+	if closeErr := runtime.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}

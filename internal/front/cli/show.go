@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/view"
+)
+
+type showFlags struct {
+	agent      string
+	full, json bool
+}
+
+func showCommand() *cobra.Command {
+	var f showFlags
+	cmd := &cobra.Command{
+		Use:   "show [ID]",
+		Short: "Print a session's transcript, tree and cost",
+		Long:  "Print a session's transcript, tree and cost. The default is this directory's latest; the start of an id is enough.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return withRuntime(func(runtime *tutti.Runtime) error {
+				session, err := runtime.Find(strings.Join(args, ""))
+				if err != nil {
+					return err
+				}
+				out := bufio.NewWriter(os.Stdout)
+				return cmp.Or(f.show(out, runtime, session), out.Flush())
+			})
+		},
+	}
+	cmd.Flags().StringVar(&f.agent, "agent", tutti.Lead, "whose transcript: lead, or the `ID` of a sub-agent or its job")
+	cmd.Flags().BoolVar(&f.full, "full", false, "with thinking, and tool calls and results uncut")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print the whole log, one event a line")
+	return cmd
+}
+
+// show leaves write errors to out, which keeps the first.
+func (f showFlags) show(out *bufio.Writer, runtime *tutti.Runtime, session tutti.Summary) error {
+	agent, err := f.findAgent(runtime, session)
+	if err != nil {
+		return err
+	}
+	tree, encoder := view.NewTree(), newEncoder(out)
+	for e, err := range runtime.Log(session) {
+		switch {
+		case err != nil:
+			return err
+		case f.json:
+			_ = encoder.Encode(e)
+			continue
+		}
+		if tree.Apply(e); e.Agent == agent {
+			for _, entry := range view.Entries(e, f.full) {
+				text := strings.ReplaceAll(view.Safe(entry.Text), "\n", "\n"+strings.Repeat(" ", 10))
+				_, _ = fmt.Fprintf(out, "%-9s %s\n", entry.Label, text)
+			}
+		}
+	}
+	if !f.json {
+		printTree(out, tree, session)
+	}
+	return nil
+}
+
+// findAgent turns --agent into an agent's id.
+func (f showFlags) findAgent(runtime *tutti.Runtime, session tutti.Summary) (string, error) {
+	tree := view.NewTree()
+	for e, err := range runtime.Log(session) {
+		if err != nil {
+			return "", err
+		}
+		if tree.Apply(e); tree.Has(f.agent) && tree.Node(f.agent).Kind != "shell" {
+			return tree.Node(f.agent).ID, nil
+		}
+	}
+	return "", usagef("session %s has no sub-agent %q; 'tutti show %[1]s' lists them", session.ID, f.agent)
+}
+
+func printTree(out io.Writer, tree *view.Tree, session tutti.Summary) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "\nAGENT\tSTATUS\tTIME\tREQUESTS\tCOST\tMODEL\tTASK")
+	for depth, n := range tree.All() {
+		status, elapsed, requests, cost := view.Status(n.Status), view.Duration(n.Elapsed(n.Ended)), fmt.Sprint(n.Requests), n.Usage.Cost()
+		if n.Status == "" {
+			status, elapsed = "unfinished", "-"
+		}
+		if n.Kind == "shell" {
+			requests, cost = "-", "-"
+		}
+		_, _ = io.WriteString(table, view.Safe(fmt.Sprintf("%s%s %s\t%s\t%s\t%s\t%s\t%s\t%s\n", strings.Repeat("  ", depth), n.Name(), n.Kind,
+			status, elapsed, requests, cost, cmp.Or(n.Model, "-"), clip(cmp.Or(n.Title, session.Title), 60))))
+	}
+	_ = table.Flush()
+	_, _ = fmt.Fprintf(out, "\nSession %s in %s: %s · %s · %s\n",
+		session.ID, view.Safe(session.Dir), view.Status(tutti.Status(session.Status)), view.Tokens(tree.Usage), tree.Usage.Cost())
+}

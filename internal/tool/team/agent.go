@@ -1,0 +1,67 @@
+// Package team has the tools with which an agent runs its own work: agent,
+// jobs and todo. The engine carries them out, each in one transaction.
+package team
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/tutti/tutti/internal/answer"
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/tool"
+)
+
+// maxDeadline keeps a wild number of seconds from overflowing.
+const maxDeadline = 30 * 24 * time.Hour
+
+type agentInput struct {
+	Task    string          `json:"task" jsonschema:"The goal, what you already know, which files it may change, and what to report"`
+	Profile string          `json:"profile,omitempty"`
+	Model   string          `json:"model,omitempty" jsonschema:"provider/id; default: the profile's or yours"`
+	Cwd     string          `json:"cwd,omitempty" jsonschema:"Its working directory"`
+	Schema  json.RawMessage `json:"schema,omitempty"`
+	Timeout float64         `json:"timeout,omitempty" jsonschema:"Deadline in seconds"`
+	Wait    bool            `json:"wait,omitempty" jsonschema:"Return its report instead of a job id"`
+	Detach  bool            `json:"detach,omitempty" jsonschema:"Let your turn end without it"`
+}
+
+// Profile is a kind of sub-agent, as the model is told of it.
+type Profile struct{ Name, Description string }
+
+// Agent returns the tool that starts a sub-agent.
+func Agent(profiles []Profile) tool.Tool {
+	var description strings.Builder
+	description.WriteString("Start a sub-agent as a background job. It sees only the task, and its report comes to you by itself. " +
+		"Start independent ones in one reply. Profiles (default general):")
+	for _, p := range profiles {
+		fmt.Fprintf(&description, "\n- %s: %s", p.Name, p.Description)
+	}
+	return tool.New("agent", description.String(), chat.Controls, spawn, func(s *jsonschema.Schema) {
+		s.Properties["schema"] = &jsonschema.Schema{Type: "object", Description: "A JSON Schema that its report must fit"}
+	})
+}
+
+func spawn(_ context.Context, env *tool.Env, in agentInput) (tool.Result, error) {
+	if strings.TrimSpace(in.Task) == "" {
+		return tool.Result{}, errors.New("task is empty; say what the sub-agent should do")
+	}
+	if string(in.Schema) == "null" {
+		in.Schema = nil
+	}
+	if in.Schema != nil {
+		var err error
+		if in.Schema, err = answer.Schema(in.Schema); err != nil {
+			return tool.Result{}, fmt.Errorf("schema: %w", err)
+		}
+	}
+	return tool.Result{}, env.Team.Spawn(tool.Task{
+		Text: in.Task, Profile: in.Profile, Model: in.Model, Dir: in.Cwd, Schema: in.Schema, Wait: in.Wait, Detach: in.Detach,
+		Deadline: time.Duration(min(in.Timeout, maxDeadline.Seconds()) * float64(time.Second)),
+	})
+}

@@ -1,0 +1,57 @@
+// Package view turns a session's log into what a person sees. Every front end
+// shows the same Tree, fed live or from the store.
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// Safe writes out the characters that a terminal would obey, or that reorder
+// text, so that what a model or a command wrote stays text.
+func Safe(text string) string {
+	obeyed := func(r rune) bool {
+		return r != '\n' && r != '\t' && (unicode.IsControl(r) || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069)
+	}
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
+	if !strings.ContainsFunc(text, obeyed) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		if obeyed(r) {
+			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Duration writes a time as precisely as a person cares.
+func Duration(d time.Duration) string {
+	if d < 10*time.Second {
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return d.Round(time.Second).String()
+}
+
+// Tokens writes what was used, and how much of it the cache served.
+func Tokens(u chat.Usage) string {
+	return fmt.Sprintf("%d tokens in (%d cached), %d out", u.Input+u.CacheRead+u.CacheWrite, u.CacheRead, u.Output)
+}
+
+// Count writes a number of things.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Status writes how something ended.
+func Status(status chat.Status) string { return strings.ReplaceAll(string(status), "_", " ") }

@@ -1,0 +1,214 @@
+package tutti
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tutti/tutti/internal/answer"
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/engine"
+	"github.com/tutti/tutti/internal/picture"
+	"github.com/tutti/tutti/internal/store"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+// MaxInputBytes bounds the text of one Input. No context window holds as much.
+const MaxInputBytes = 16 << 20
+
+// Session is a tree of agents with one log. It is safe for concurrent use.
+// A method that changes it returns once the change is stored.
+type Session struct {
+	host    *host
+	log     *store.Log
+	engine  *engine.Engine
+	timeout time.Duration
+
+	closing  sync.Once
+	closeErr error
+}
+
+// Input is what a person says.
+type Input struct {
+	Text string
+	// Images are the bytes of JPEG, PNG, GIF or WebP files.
+	Images [][]byte
+	// Schema is a JSON Schema that the turn's answer must fit.
+	Schema []byte
+	// Agent is whom it is for; the default is the lead.
+	Agent string
+}
+
+// Result is how the lead's turn ended.
+type Result struct {
+	Status Status `json:"status"`
+	// Cause is set whenever Status is not Done, and Failure if a request failed.
+	Cause   string   `json:"cause,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
+	// Text is the answer, or what there was of one. Under a schema it is the
+	// same JSON as Value.
+	Text    string          `json:"text"`
+	Value   json.RawMessage `json:"value,omitempty"`
+	Session string          `json:"session"`
+	// Usage and CostUSD cover the whole session, every agent included.
+	Usage   Usage   `json:"usage"`
+	CostUSD float64 `json:"cost_usd"`
+	// Refused lists the turn's calls that the mode did not allow.
+	Refused []string `json:"refused,omitempty"`
+}
+
+// ID returns the id under which the session is stored.
+func (s *Session) ID() string { return s.log.ID() }
+
+// Seq returns the number of the last stored event.
+func (s *Session) Seq() int64 { return s.engine.Standing().Seq }
+
+// Events yields each stored event after a number, once and in order, and among
+// them the live ones from now on. It ends when the session has closed. A slow
+// reader delays nothing. Range over it once, and do not change the events.
+func (s *Session) Events(ctx context.Context, after int64) iter.Seq2[*Event, error] {
+	return s.engine.Events(ctx, after)
+}
+
+// Send opens a turn, or joins the open one at its next boundary.
+func (s *Session) Send(in Input) error {
+	post, err := in.post()
+	if err != nil {
+		return UsageError{err}
+	}
+	return s.engine.Do(post)
+}
+
+func (in Input) post() (post turn.Post, err error) {
+	switch {
+	case in.empty():
+		return post, errors.New("the prompt is empty; say what to do")
+	case len(in.Text) > MaxInputBytes:
+		return post, fmt.Errorf("the prompt is over %d MiB; save it as a file and name that instead", MaxInputBytes>>20)
+	}
+	post = turn.Post{Agent: Lead, Letter: chat.Letter{From: chat.FromPerson, Text: in.Text}}
+	if in.Agent != "" {
+		post.Agent = in.Agent
+	}
+	for i, data := range in.Images {
+		image, err := picture.Load(data)
+		if err != nil {
+			return post, fmt.Errorf("image %d: %w", i+1, err)
+		}
+		post.Letter.Images = append(post.Letter.Images, image)
+	}
+	post.Letter.Schema, err = in.schema()
+	return post, err
+}
+
+func (in Input) empty() bool { return strings.TrimSpace(in.Text) == "" && len(in.Images) == 0 }
+
+func (in Input) schema() (json.RawMessage, error) {
+	if in.Schema == nil {
+		return nil, nil
+	}
+	schema, err := answer.Schema(in.Schema)
+	if err != nil {
+		return nil, fmt.Errorf("schema: %w", err)
+	}
+	return schema, nil
+}
+
+// Resume goes on with whatever was cut off, interrupted or stopped by a
+// failure or a limit. With nothing left to do, it does nothing.
+func (s *Session) Resume() error { return s.engine.Do(turn.Resume{}) }
+
+// Interrupt ends the lead's turn. Its jobs carry on, and their results wait
+// for the next Send or Resume.
+func (s *Session) Interrupt() error {
+	return s.engine.Do(turn.Interrupt{Status: Interrupted, Cause: "interrupted"})
+}
+
+// Cancel ends an agent's turn and all its jobs. Their results stay readable.
+func (s *Session) Cancel(agent string) error { return s.engine.Do(turn.Cancel{Agent: agent}) }
+
+// Wait returns once the lead has no open turn, with how its latest ended.
+func (s *Session) Wait(ctx context.Context) (Result, error) {
+	standing, err := s.engine.Wait(ctx)
+	result := Result{Status: Failed, Session: s.ID(), Usage: standing.Usage, CostUSD: standing.Usage.CostUSD, Refused: standing.Refused}
+	switch last := standing.Last; {
+	case err != nil:
+		return result, err
+	case last == nil:
+		return result, UsageError{errors.New("the session has had no turn; give it a prompt")}
+	default:
+		result.Status, result.Cause, result.Failure = last.Status, last.Cause, last.Failure
+		result.Text, result.Value = last.Report(), last.Value
+		return result, nil
+	}
+}
+
+// Run sends in, or resumes if it is empty, and waits for the lead's turn to
+// end. The end of ctx, or the configured timeout, interrupts the turn: that is
+// a Result, not an error.
+func (s *Session) Run(ctx context.Context, in Input) (Result, error) {
+	failed := Result{Status: Failed, Session: s.ID()}
+	schema, err := in.schema()
+	if err != nil {
+		return failed, UsageError{err}
+	}
+	if in.empty() && s.Seq() > 0 {
+		err = s.Resume()
+	} else {
+		err = s.Send(in)
+	}
+	if err != nil {
+		return failed, err
+	}
+	result, err := s.await(ctx)
+	if result.Status == Done && schema != nil { // a resumed turn may have been given another schema, or none
+		if result.Value, err = answer.Extract(schema, result.Text); err != nil {
+			result.Status, result.Cause = Failed, "the answer does not fit the schema: "+err.Error()
+			return result, nil
+		}
+		result.Text = string(result.Value)
+	}
+	return result, err
+}
+
+func (s *Session) await(ctx context.Context) (Result, error) {
+	limited := ctx
+	if s.timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, s.timeout)
+		defer cancel()
+	}
+	result, err := s.Wait(limited)
+	switch {
+	case err == nil || limited.Err() == nil:
+		return result, err
+	case ctx.Err() != nil:
+		err = s.Interrupt()
+	default:
+		err = s.engine.Do(turn.Interrupt{Status: Limited, Cause: fmt.Sprintf("the run reached its time limit of %v (timeout)", s.timeout)})
+	}
+	if err != nil && !errors.Is(err, ErrClosed) { // it closes itself if the turn has just ended
+		return result, err
+	}
+	return s.Wait(context.WithoutCancel(ctx))
+}
+
+// Close stops every request and command and waits for them. Sub-agents that
+// were awaited go on when the session is next started.
+func (s *Session) Close() error {
+	s.closing.Do(func() { s.closeErr = errors.Join(s.engine.Close(), s.release()) })
+	return s.closeErr
+}
+
+func (s *Session) release() error {
+	err := s.host.close()
+	if s.log != nil {
+		err = errors.Join(err, s.log.Close())
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+// Package tutti runs a lead coding agent on a repository, with background
+// sub-agents and shell jobs whose results reach it exactly once.
+//
+// [Open] a [Runtime], [Runtime.Start] a [Session], and either call
+// [Session.Run] or send it input and read its events. The tutti command is
+// built on this package alone.
+package tutti
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/store"
+)
+
+// Runtime is a home, with its configuration and stored sessions, as seen from
+// one directory. It is safe for concurrent use.
+type Runtime struct {
+	environ []string
+	places  config.Places
+	store   *store.Store
+}
+
+// Options says where a Runtime is. The zero value is this process's setting.
+type Options struct {
+	// Dir is the working directory.
+	Dir string
+	// Environ, in the form of os.Environ, gives the home, the keys and, less
+	// the keys, the environment of commands.
+	Environ []string
+}
+
+// Open opens the home, making it if need be.
+func Open(opts Options) (*Runtime, error) {
+	r := &Runtime{environ: opts.Environ}
+	if r.environ == nil {
+		r.environ = os.Environ()
+	}
+	var err error
+	if r.places, err = config.Locate(r.getenv, opts.Dir); err != nil {
+		return nil, UsageError{err}
+	}
+	if r.store, err = store.Open(r.places.State); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close closes the home. Close its sessions first.
+func (r *Runtime) Close() error { return r.store.Close() }
+
+func (r *Runtime) getenv(name string) string {
+	for _, entry := range slices.Backward(r.environ) {
+		if key, value, _ := strings.Cut(entry, "="); key == name {
+			return value
+		}
+	}
+	return ""
+}
+
+// Sessions lists at most limit sessions, newest first: those of the working
+// directory, or with everywhere set, all.
+func (r *Runtime) Sessions(everywhere bool, limit int) ([]Summary, error) {
+	if everywhere {
+		return r.store.List("", limit)
+	}
+	return r.store.List(r.places.Dir, limit)
+}
+
+// Find returns the session whose id starts with id or, if id is empty, the
+// working directory's latest.
+func (r *Runtime) Find(id string) (Summary, error) {
+	if id != "" {
+		found, err := r.store.Find(strings.ToLower(strings.TrimSpace(id)))
+		if errors.Is(err, ErrNoSession) {
+			err = UsageError{fmt.Errorf("%w; list them with 'tutti sessions --all'", err)}
+		}
+		return found, err
+	}
+	latest, err := r.Sessions(false, 1)
+	if err != nil {
+		return Summary{}, err
+	}
+	if len(latest) == 0 {
+		return Summary{}, UsageError{fmt.Errorf("%w in %s; start one with 'tutti run', or see 'tutti sessions --all'", ErrNoSession, r.places.Dir)}
+	}
+	return latest[0], nil
+}
+
+// Log yields the events that a session has stored, also while it is open elsewhere.
+func (r *Runtime) Log(session Summary) iter.Seq2[*Event, error] {
+	return r.store.Reader(session).Events("", 0)
+}

@@ -1,0 +1,58 @@
+package tutti
+
+import (
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/store"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+type (
+	// Config is every setting; docs/configuration.md describes them.
+	Config = config.Config
+	// ProviderConfig is an entry of Config.Providers.
+	ProviderConfig = config.Provider
+	// ModelConfig is an entry of Config.Models.
+	ModelConfig = config.Model
+	// Summary is a session's line in a list.
+	Summary = store.Summary
+	// Event is an entry of a session's log; docs/events.md describes them.
+	Event = chat.Event
+	// EventType is a name such as "reply" or "job_ended".
+	EventType = chat.EventType
+	// Usage counts tokens and their cost.
+	Usage = chat.Usage
+	// Failure is why a model request failed.
+	Failure = chat.Failure
+	// Status says how a turn or a job ended.
+	Status = chat.Status
+)
+
+// The ways in which a turn or a job ends.
+const (
+	Done        = chat.Done
+	Failed      = chat.Failed
+	TimedOut    = chat.TimedOut
+	Limited     = chat.Limited
+	Interrupted = chat.Interrupted
+	Cancelled   = chat.Cancelled
+	CutOff      = chat.CutOff
+)
+
+// Lead is the id of the agent at the root of every session.
+const Lead = chat.Lead
+
+var (
+	// ErrNoSession says that no stored session fits.
+	ErrNoSession = store.ErrNoSession
+	// ErrBusy says that another process has the session open.
+	ErrBusy = store.ErrBusy
+	// ErrClosed says that the session takes no more input.
+	ErrClosed = turn.ErrClosed
+)
+
+// UsageError is a mistake in what was asked for or configured. Nothing was run.
+type UsageError struct{ Err error }
+
+func (e UsageError) Error() string { return e.Err.Error() }
+func (e UsageError) Unwrap() error { return e.Err }
