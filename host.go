@@ -13,6 +13,7 @@ import (
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/config"
 	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/model"
 	"github.com/tutti/tutti/internal/model/provider"
 	"github.com/tutti/tutti/internal/prompt"
@@ -44,7 +45,7 @@ func (h *host) equip(r *Runtime, cfg Config, logs string) (warnings []string, er
 	}
 	h.paths, err = guard.NewPaths(guard.Bounds{
 		Root: h.places.Root, Temp: config.TempDirs(r.getenv), ReadOnly: append(h.stack.Readable(), logs),
-		Hidden: []string{h.places.Home, h.places.State}, Unconfined: guard.Mode(h.lead.Mode) == guard.Full,
+		Hidden: []string{h.places.Home, h.places.State}, Unconfined: gate.Mode(h.lead.Mode) == gate.Full,
 	})
 	if err != nil {
 		return nil, err
@@ -96,8 +97,8 @@ func (h *host) target(ref string) (turn.Target, error) {
 func (h *host) start(spec chat.AgentSpec, p *chat.Prompt, told string) (turn.Start, error) {
 	target, err := h.target(spec.Model)
 	start := turn.Start{Spec: spec, Window: target.Window, Prompt: p}
-	if spec.Mode != cmp.Or(told, string(guard.Auto)) {
-		start.Notice = guard.Mode(spec.Mode).Notice()
+	if spec.Mode != cmp.Or(told, string(gate.Auto)) {
+		start.Notice = gate.Mode(spec.Mode).Notice()
 	}
 	return start, err
 }
@@ -157,7 +158,7 @@ func (h *host) tool(name string) (tool.Tool, error) {
 func (h *host) Call(ctx context.Context, env *tool.Env, name, args string) (tool.Result, error) {
 	t, err := h.tool(name)
 	if err == nil {
-		err = guard.Mode(h.lead.Mode).Check(t.ToolSpec, args)
+		err = gate.Mode(h.lead.Mode).Check(t.ToolSpec, args)
 	}
 	if err != nil {
 		return tool.Result{}, err

@@ -1,4 +1,5 @@
-package guard
+// Package gate decides whether a tool call may run.
+package gate
 
 import (
 	"github.com/tidwall/gjson"
