@@ -2,7 +2,7 @@
 //
 // A mistake in a file is an error that names file, line, cause and remedy; it
 // never falls back to a default. A project's file can tighten the user's
-// settings but neither loosen them nor redirect requests.
+// settings; what would loosen them, run or redirect anything waits for [Trust].
 package config
 
 import (
@@ -29,14 +29,46 @@ type Config struct {
 	// MaxSteps is the most requests in one turn.
 	MaxSteps int
 	// Timeout limits a whole run; 0 is no limit.
-	Timeout    time.Duration
-	Jobs       Jobs
-	Bash       Bash
-	Requests   Requests
-	Compaction Compaction
+	Timeout time.Duration
+	// MaxCost limits a whole tree, in dollars; 0 is no limit.
+	MaxCost float64
+	// Allow and Deny are the rules of all files together.
+	Allow, Deny []string
+	Policy      Policy
+	Sandbox     Sandbox
+	Worktree    Worktree
+	Jobs        Jobs
+	Bash        Bash
+	Requests    Requests
+	Compaction  Compaction
 	// Providers is keyed by name, Models by PROVIDER/ID.
 	Providers map[string]Provider
 	Models    map[string]Model
+}
+
+// Policy adjusts which commands ask first.
+type Policy struct {
+	// Installs is allow or ask.
+	Installs string
+}
+
+// Sandbox adjusts Repo Lock.
+type Sandbox struct {
+	Network bool
+	// Write and Read are absolute paths, which need not exist.
+	Write, Read []string
+	// Env names the secret-looking variables that commands may see.
+	Env []string
+}
+
+// Worktree says how an isolated agent's copy is made and merged.
+type Worktree struct {
+	// Copy is globs, relative to the repository's root.
+	Copy []string
+	// Setup is a shell command, or empty.
+	Setup string
+	// Merge is auto or patch.
+	Merge string
 }
 
 // WaveAll is the [Jobs.Wave] that waits for every job.
@@ -83,8 +115,8 @@ type Provider struct {
 type Model struct {
 	// Window and MaxOutput are in tokens.
 	Window, MaxOutput int
-	// Prices are in dollars per million tokens.
-	Input, Output, CacheRead, CacheWrite float64
+	// Prices are in dollars per million tokens; one that points to 0 is free.
+	Input, Output, CacheRead, CacheWrite *float64
 }
 
 // Default returns the settings that hold when no file says otherwise.
@@ -94,6 +126,9 @@ func Default() Config {
 		MaxAgents:  8,
 		MaxDepth:   3,
 		MaxSteps:   1000,
+		Policy:     Policy{Installs: "allow"},
+		Sandbox:    Sandbox{Network: true},
+		Worktree:   Worktree{Merge: "auto"},
 		Jobs:       Jobs{Wave: 2 * time.Second, Deadline: time.Hour, DetachedDeadline: 24 * time.Hour, NoProgress: 15 * time.Minute},
 		Bash:       Bash{Timeout: 2 * time.Minute},
 		Requests:   Requests{Stall: 90 * time.Second, Patience: 10 * time.Minute},

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/tutti/tutti/internal/config/userfile"
 )
@@ -26,24 +29,96 @@ type Places struct {
 	Root string
 }
 
-// Locate finds the places for a run in dir; "" is the current directory.
+// Locate finds the places for a run in dir; "" is the current directory. It
+// refuses a Home or State that the repository could have brought along.
 func Locate(getenv func(string) string, dir string) (Places, error) {
 	dir, err := resolveDir(dir)
 	if err != nil {
 		return Places{}, fmt.Errorf("working directory: %w; run tutti in a directory that exists", err)
 	}
-	places := Places{Dir: dir, Root: repositoryRoot(dir), UserHome: absolute(cmp.Or(getenv("HOME"), getenv("USERPROFILE")))}
-	if home := getenv("TUTTI_HOME"); home != "" {
-		places.Home, err = filepath.Abs(home)
-		places.State = places.Home
-		return places, err
+	repository := repositoryRoot(dir)
+	places := Places{Dir: dir, Root: cmp.Or(repository, dir), UserHome: absolute(cmp.Or(getenv("HOME"), getenv("USERPROFILE")))}
+	home := getenv("TUTTI_HOME")
+	if home != "" && absolute(home) == "" {
+		return Places{}, fmt.Errorf("TUTTI_HOME is the relative path %q, which any repository could fill with settings of its own; make it absolute", home)
 	}
-	places.Home = places.xdg(getenv("XDG_CONFIG_HOME"), ".config")
-	places.State = places.xdg(getenv("XDG_STATE_HOME"), ".local/state")
+	places.Home = cmp.Or(absolute(home), places.xdg(getenv("XDG_CONFIG_HOME"), usualHome))
+	places.State = cmp.Or(absolute(home), places.xdg(getenv("XDG_STATE_HOME"), usualState))
 	if places.Home == "" || places.State == "" {
 		return Places{}, errors.New("no home directory for tutti's files; set HOME or TUTTI_HOME")
 	}
+	for _, own := range slices.Compact([]string{places.Home, places.State}) {
+		if repository != "" && places.suppliedByRoot(own) {
+			return Places{}, fmt.Errorf("tutti's own folder %s is inside the repository %s, which could then write your settings and trust itself; "+
+				"set TUTTI_HOME to a folder outside it", own, repository)
+		}
+	}
 	return places, nil
+}
+
+// Where tutti's folders are under the user's home, if no variable moves them.
+const (
+	usualHome  = ".config"
+	usualState = ".local/state"
+)
+
+// suppliedByRoot reports whether the way to one of tutti's folders leads through
+// the repository, unless that can only be the user's own, as dotfiles are.
+func (p Places) suppliedByRoot(own string) bool {
+	if !leadsThrough(own, p.Root) || p.Root == filepath.Dir(p.Root) {
+		return false
+	}
+	userHome, err := filepath.EvalSymlinks(p.UserHome)
+	usual := own == p.xdg("", usualHome) || own == p.xdg("", usualState)
+	return err != nil || userHome != p.Root && (!usual || within(p.Root, userHome))
+}
+
+func leadsThrough(path, dir string) bool {
+	for at := path; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if landing, err := filepath.EvalSymlinks(at); err == nil && within(dir, landing) {
+			return true
+		}
+	}
+	return false
+}
+
+func within(dir, path string) bool {
+	below, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(below)
+}
+
+// expand makes a path from a settings file absolute.
+func (p Places) expand(path string) (string, error) {
+	switch first, rest, _ := strings.Cut(filepath.ToSlash(path), "/"); {
+	case first == "~" && p.UserHome == "":
+		return "", errors.New("there is no home directory; set HOME, or write the path in full")
+	case first == "~":
+		path = filepath.Join(p.UserHome, rest)
+	case path == "", strings.HasPrefix(first, "~"), strings.ContainsAny(path, "$*"):
+		return "", errors.New("write a plain path, in which only a leading ~/ is expanded")
+	case !filepath.IsAbs(path):
+		path = filepath.Join(p.Root, path)
+	}
+	path = filepath.Clean(path)
+	return path, p.checkLinks(path)
+}
+
+// checkLinks refuses a path whose meaning a link in the repository decides:
+// that link can change after the path was trusted.
+func (p Places) checkLinks(path string) error {
+	below, err := filepath.Rel(p.Root, path)
+	if err != nil || !filepath.IsLocal(below) || p.Root == p.UserHome {
+		return nil //nolint:nilerr // on another volume, so outside
+	}
+	root, err := os.OpenRoot(p.Root)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }() // only read
+	if _, err := root.Stat(below); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; if a link leads out of the repository, name its target instead", err)
+	}
+	return nil
 }
 
 // Project returns the repository's .tutti folder. It is empty if that folder
@@ -88,14 +163,15 @@ func resolveDir(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-// repositoryRoot takes a .git file too: linked worktrees and submodules have one.
+// repositoryRoot is "" outside a repository. It takes a .git file too: linked
+// worktrees and submodules have one.
 func repositoryRoot(dir string) string {
 	for at := dir; ; at = filepath.Dir(at) {
 		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
 			return at
 		}
 		if at == filepath.Dir(at) {
-			return dir
+			return ""
 		}
 	}
 }

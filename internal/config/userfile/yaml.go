@@ -31,6 +31,8 @@ type Value struct {
 	Text   string
 	Items  []*Value
 	Fields []Field
+
+	itemLines []int
 }
 
 // Field is one entry of a mapping.
@@ -44,6 +46,15 @@ type Field struct {
 // Errorf returns an error at the field's line.
 func (f Field) Errorf(format string, args ...any) error {
 	return &Error{Path: f.Path, Line: f.Line, Message: fmt.Sprintf(format, args...)}
+}
+
+// EachItem returns the items of a list, each under its key and at its own line.
+func (f Field) EachItem() []Field {
+	items := make([]Field, len(f.Items))
+	for i, item := range f.Items {
+		items[i] = Field{Value: item, Key: f.Key, Path: f.Path, Line: f.itemLines[i]}
+	}
+	return items
 }
 
 // maxTokens bounds a document, since the parser's memory grows with the square
@@ -142,7 +153,7 @@ func (r *reader) list(node *ast.SequenceNode) (*Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		list.Items = append(list.Items, item)
+		list.Items, list.itemLines = append(list.Items, item), append(list.itemLines, child.GetToken().Position.Line)
 	}
 	return list, nil
 }
