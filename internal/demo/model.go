@@ -23,6 +23,9 @@ type Model struct {
 // Window implements model.Model.
 func (Model) Window() int { return 200_000 }
 
+// Rates implements model.Model. The script is free.
+func (m Model) Rates(int) (model.Rates, bool) { return model.Rates{MaxOutput: m.Window()}, true }
+
 // Converse implements model.Model.
 func (m Model) Converse(*chat.Prompt, string) model.Conversation { return m }
 

@@ -14,10 +14,25 @@ import (
 type Model interface {
 	// Window is the context size in tokens.
 	Window() int
+	// Rates is the most that a request with a prompt of that size can cost.
+	// It reports false if a price is unknown; a free model has rates of 0.
+	Rates(promptTokens int) (Rates, bool)
 	// Converse starts a transcript. Requests with one cacheKey are routed to
 	// one cache, where the provider works that way.
 	Converse(prompt *chat.Prompt, cacheKey string) Conversation
 }
+
+// Rates bound the cost of one attempt at a request.
+type Rates struct {
+	// Input and Output are in USD per token. Input is the dearest way in which
+	// the prompt can be billed.
+	Input, Output float64
+	// MaxOutput is the highest Request.MaxOutput that has an effect. It is never 0.
+	MaxOutput int
+}
+
+// MinOutput is the lowest Request.MaxOutput that every provider takes.
+const MinOutput = 16
 
 // Conversation sends one transcript as it grows, encoding each message once.
 // The same prompt and messages always give the same bytes, in any process.
@@ -25,6 +40,9 @@ type Conversation interface {
 	// Reply asks for the next message. An abandoned call may still be
 	// returning when the next begins. The error is a *chat.Failure, unless ctx
 	// ended. The ids of the reply's calls are unique in the transcript.
+	//
+	// Each attempt's cost is told once: in the Usage of the chat.Retrying event
+	// that follows it, or else in that of the reply, also beside an error.
 	Reply(ctx context.Context, req Request) (chat.Reply, error)
 }
 
@@ -35,6 +53,8 @@ type Request struct {
 	// Window is the context size as far as it is known now, and Used how much
 	// of it the prompt and Messages take, in tokens. They bound the output.
 	Window, Used int
+	// MaxOutput caps each attempt's output, thinking included; 0 adds no cap.
+	MaxOutput int
 	// HasFallback shortens the retries: another model stands ready.
 	HasFallback bool
 	// Notify receives the deltas and the chat.Retrying events, on the caller's

@@ -146,10 +146,17 @@ func (p protocol) Tail(maxOutput int, _ string) []byte {
 	case p.Thinking == wire.Adaptive:
 		tail.Thinking = thinking{Type: "adaptive", Display: "summarized"}
 		tail.OutputConfig.Effort = p.Effort
-	case p.Thinking == wire.Budgeted && p.Effort != "":
-		// Thinking counts as output, and must leave room for an answer.
-		tail.MaxTokens = max(maxOutput, 2*minBudget)
-		tail.Thinking = thinking{Type: "enabled", Budget: min(budgets[p.Effort], tail.MaxTokens/2)}
+	case p.Thinking == wire.Budgeted && p.Effort != "" && maxOutput > minBudget:
+		tail.Thinking = thinking{Type: "enabled", Budget: budgetWithin(maxOutput, budgets[p.Effort])}
 	}
 	return wire.Close(tail)
+}
+
+// budgetWithin leaves room for an answer, since thinking counts as output. It
+// yields late and in halves: each change of budget costs the cached messages.
+func budgetWithin(maxOutput, budget int) int {
+	for budget > minBudget && budget+minBudget > maxOutput {
+		budget /= 2
+	}
+	return max(budget, minBudget)
 }

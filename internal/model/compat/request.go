@@ -5,6 +5,7 @@ package compat
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -18,19 +19,28 @@ const (
 	reasoningField        = "reasoning"
 )
 
+// alternating names the families whose templates refuse a user message after a
+// tool's. The message cannot join the result instead: a tool's output could then
+// pose as a person. A reply goes between them.
+var alternating = []string{"mistral", "mixtral", "ministral", "magistral", "devstral", "codestral", "pixtral"}
+
+const bridge = "I have the results."
+
 // New returns the protocol for one model.
 func New(s wire.Settings) wire.Protocol {
 	return protocol{
-		Settings: s,
-		deepSeek: strings.Contains(strings.ToLower(s.Host+" "+s.Model), "deepseek"),
-		openAI:   strings.HasSuffix(s.Host, "api.openai.com") || strings.HasSuffix(s.Host, ".openai.azure.com"),
+		Settings:   s,
+		deepSeek:   strings.Contains(strings.ToLower(s.Host+" "+s.Model), "deepseek"),
+		openAI:     strings.HasSuffix(s.Host, "api.openai.com") || strings.HasSuffix(s.Host, ".openai.azure.com"),
+		alternates: slices.ContainsFunc(alternating, func(family string) bool { return strings.Contains(strings.ToLower(s.Model), family) }),
 	}
 }
 
 type protocol struct {
 	wire.Settings
-	deepSeek bool // wants reasoning_content on every reply
-	openAI   bool // has renamed max_tokens
+	deepSeek   bool // wants reasoning_content on every reply
+	openAI     bool // has renamed max_tokens
+	alternates bool // wants a reply between results and a user message
 }
 
 type message struct {
@@ -109,6 +119,9 @@ func (p protocol) Items(m chat.Message) []any {
 			picture.Image.URL = wire.DataURL(image)
 			parts, pictured = append(parts, picture), true
 		}
+	}
+	if p.alternates && len(items) > 0 && len(parts) > 0 {
+		items = append(items, p.reply(chat.Say(chat.Assistant, bridge)))
 	}
 	switch {
 	case pictured:

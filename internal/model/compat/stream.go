@@ -27,7 +27,7 @@ type indexedCall struct {
 }
 
 // Decode takes finish_reason as the terminal event: not every server sends
-// [DONE], and a proxy may send it after a stream that broke off.
+// [DONE], and Ollama, vLLM and proxies send it also after a reply that broke off.
 func (d *decoder) Decode(data string) (done bool, err error) {
 	if strings.TrimSpace(data) == "[DONE]" {
 		return true, nil

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/model"
 	"github.com/tutti/tutti/internal/model/wire"
 )
 
@@ -141,6 +142,9 @@ func appendParts(parts []part, text string, images []chat.Image) []part {
 }
 
 func (protocol) Tail(maxOutput int, cacheKey string) []byte {
+	if maxOutput > 0 {
+		maxOutput = max(maxOutput, model.MinOutput)
+	}
 	if cacheKey != "" {
 		cacheKey = wire.StrictID(cacheKey) // it has the same limit of 64 characters
 	}

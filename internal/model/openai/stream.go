@@ -40,6 +40,7 @@ func (d *decoder) Decode(data string) (done bool, err error) {
 		d.end(typ == "completed", event.Get("response"))
 		return true, nil
 	case "failed":
+		d.count(event.Get("response.usage"))
 		return true, wire.StreamError(event.Get("response").Raw)
 	case "error":
 		return true, wire.StreamError(data)
@@ -93,15 +94,18 @@ func join(parts gjson.Result, separator string) string {
 	return strings.Join(texts, separator)
 }
 
+func (d *decoder) count(usage gjson.Result) {
+	d.draft.Usage = wire.SplitUsage(usage.Get("input_tokens").Int(), usage.Get("output_tokens").Int(),
+		usage.Get("input_tokens_details.cached_tokens").Int(), usage.Get("input_tokens_details.cache_write_tokens").Int())
+}
+
 func (d *decoder) end(completed bool, response gjson.Result) {
 	if len(d.parts) == 0 { // some gateways stream nothing but the end
 		for i, item := range response.Get("output").Array() {
 			d.settle(int64(i), item)
 		}
 	}
-	usage := response.Get("usage")
-	d.draft.Usage = wire.SplitUsage(usage.Get("input_tokens").Int(), usage.Get("output_tokens").Int(),
-		usage.Get("input_tokens_details.cached_tokens").Int(), usage.Get("input_tokens_details.cache_write_tokens").Int())
+	d.count(response.Get("usage"))
 	switch {
 	case d.refused || !completed && response.Get("incomplete_details.reason").Str == "content_filter":
 		d.draft.Stop = chat.Refused

@@ -76,6 +76,7 @@ func (m *remote) read(request context.Context, resp *http.Response, draft *wire.
 		return m.refusal(resp.StatusCode, resp.Header, text)
 	}
 	m.server.limiter.accepted()
+	draft.Begun = true
 	events, decoder := ssestream.NewDecoder(resp), m.protocol.Decoder(draft)
 	for done := false; !done && events.Next(); {
 		data, before := string(events.Event().Data), draft.Progress
@@ -86,6 +87,7 @@ func (m *remote) read(request context.Context, resp *http.Response, draft *wire.
 			done, err = decoder.Decode(data)
 		}
 		if event, ok := errors.AsType[wire.StreamError](err); ok {
+			draft.Begun = draft.Progress > 0 || draft.Usage.Tokens() > 0 // or it is a refusal that came late
 			return m.refusal(0, nil, string(event))
 		} else if err != nil {
 			return m.broken(request, chat.Incomplete, err)

@@ -6,38 +6,49 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/model"
 	"github.com/tutti/tutti/internal/model/wire"
 )
 
 // Efforts lists the values of Options.Effort, from least to most.
 var Efforts = []string{"low", "medium", "high", "xhigh", "max"}
 
-// Info is a model's limits, in tokens, and its prices, in USD per million.
+// Info is what the user says of a model: its limits, in tokens, and its prices,
+// in USD per million. Zero fields say nothing; a price that points to 0 is free.
 type Info struct {
-	Window int
-	// MaxOutput of 0 leaves the limit to the server.
-	MaxOutput                            int
-	Input, Output, CacheRead, CacheWrite float64
+	Window, MaxOutput                    int
+	Input, Output, CacheRead, CacheWrite *float64
 }
 
 // facts is all that is known about a model.
 type facts struct {
-	Info
-	thinking wire.Thinking
-	lacks    []string // efforts that it refuses
-	// A prompt of more than tierAbove tokens multiplies every price by tierFactor.
-	tierAbove  int
-	tierFactor float64
+	window, maxOutput int
+	// serverLimits is set if maxOutput is sent only as a bound on a cap.
+	serverLimits bool
+	thinking     wire.Thinking
+	lacks        []string // efforts that it refuses
+	prices       prices
 }
 
 func claude(window, maxOutput int, input, output, cacheRead float64, lacks ...string) facts {
-	return facts{Info: Info{window, maxOutput, input, output, cacheRead, 1.25 * input}, thinking: wire.Adaptive, lacks: lacks}
+	return facts{
+		window: window, maxOutput: maxOutput, thinking: wire.Adaptive, lacks: lacks,
+		prices: prices{known: true, input: input, output: output, cacheRead: cacheRead, cacheWrite: cacheWriteFactor * input},
+	}
 }
 
 func gpt(window int, input, output, cacheRead float64, lacks ...string) facts {
-	// No MaxOutput: a limit that is sent counts against OpenAI's rate limits.
-	return facts{Info: Info{window, 0, input, output, cacheRead, 1.25 * input}, thinking: wire.Adaptive, lacks: lacks}
+	f := claude(window, 128_000, input, output, cacheRead, lacks...)
+	f.serverLimits = true // a limit that is sent counts against OpenAI's rate limits
+	if window == 1_050_000 {
+		return f.tiered(tier{above: 272_000, input: 2, output: 1.5}) // published up to GPT-6 Astra, and assumed for the rest
+	}
+	return f
+}
+
+func (f facts) writes(maxOutput int) facts {
+	f.maxOutput = maxOutput
+	return f
 }
 
 func (f facts) thinks(how wire.Thinking) facts {
@@ -45,8 +56,8 @@ func (f facts) thinks(how wire.Thinking) facts {
 	return f
 }
 
-func (f facts) tiered(above int, factor float64) facts {
-	f.tierAbove, f.tierFactor = above, factor
+func (f facts) tiered(t tier) facts {
+	f.prices.tier = t
 	return f
 }
 
@@ -67,10 +78,10 @@ var catalogue = map[string]facts{
 	"anthropic/claude-sonnet-5":   claude(1_000_000, 128_000, 2, 10, 0.20),
 	"anthropic/claude-sonnet-4-6": claude(200_000, 128_000, 3, 15, 0.30, "xhigh"),
 	"anthropic/claude-sonnet-4-5": claude(200_000, 64_000, 3, 15, 0.30).thinks(wire.Budgeted),
-	"anthropic/claude-haiku-5-5":  claude(1_000_000, 128_000, 0.10, 0.50, 0.01).tiered(100_000, 5),
+	"anthropic/claude-haiku-5-5":  claude(1_000_000, 128_000, 0.10, 0.50, 0.01).tiered(tier{above: 100_000, input: 5, output: 5}),
 	"anthropic/claude-haiku-4-5":  claude(200_000, 64_000, 1, 5, 0.10).thinks(wire.Budgeted),
 
-	// The cache prices of 6.2 are unknown, and taken as a tenth of the input's.
+	// The cache prices of 6.2 are unknown, and taken as the dearest since GPT-5.
 	"openai/gpt-6.2-astra": gpt(1_050_000, 8, 40, 0.80),
 	"openai/gpt-6.2-sol":   gpt(1_050_000, 2, 10, 0.20),
 	"openai/gpt-6.1-sol":   gpt(1_050_000, 2, 10, 0.10),
@@ -89,8 +100,8 @@ var catalogue = map[string]facts{
 	"openai/gpt-5.1":       gpt(400_000, 1.25, 10, 0.125, "xhigh", "max"),
 	"openai/gpt-5":         gpt(400_000, 1.25, 10, 0.125, "xhigh", "max"),
 	"openai/gpt-5-mini":    gpt(400_000, 0.25, 2, 0.025, "xhigh", "max"),
-	"openai/gpt-4.1":       gpt(1_047_576, 2, 8, 0.50).thinks(wire.NoThinking),
-	"openai/gpt-4o":        gpt(128_000, 2.50, 10, 1.25).thinks(wire.NoThinking),
+	"openai/gpt-4.1":       gpt(1_047_576, 2, 8, 0.50).thinks(wire.NoThinking).writes(32_768),
+	"openai/gpt-4o":        gpt(128_000, 2.50, 10, 1.25).thinks(wire.NoThinking).writes(16_384),
 }
 
 func lookUp(s *service, id string) facts {
@@ -113,15 +124,18 @@ func undated(id string) string {
 
 // guessAnthropic takes an unknown Claude for a new one, unless its name says otherwise.
 func guessAnthropic(id string) facts {
-	f := facts{Info: Info{Window: 200_000, MaxOutput: 32_000}, thinking: wire.Budgeted}
+	f := facts{window: 200_000, maxOutput: 32_000, thinking: wire.Budgeted}
 	if strings.Contains(id, "claude-") && !containsAny(id+"-", "claude-3", "-4-") {
 		f.thinking = wire.Adaptive
 	}
 	return f
 }
 
+// modestOutput is a cap that an unknown model is likely to accept.
+const modestOutput = 16_384
+
 func guessOpenAI(id string) facts {
-	f := facts{Info: Info{Window: 200_000}, thinking: wire.Budgeted}
+	f := facts{window: 200_000, maxOutput: modestOutput, serverLimits: true, thinking: wire.Budgeted}
 	switch {
 	case containsAny(id, "gpt-3", "gpt-4"):
 		f.thinking = wire.NoThinking
@@ -131,13 +145,14 @@ func guessOpenAI(id string) facts {
 	return f
 }
 
-func guessCompat(string) facts { return facts{Info: Info{Window: 128_000}, thinking: wire.Budgeted} }
+func guessCompat(string) facts {
+	return facts{window: 128_000, maxOutput: modestOutput, serverLimits: true, thinking: wire.Budgeted}
+}
 
 func (f facts) overridden(by Info) facts {
-	f.Window, f.MaxOutput = cmp.Or(by.Window, f.Window), cmp.Or(by.MaxOutput, f.MaxOutput)
-	f.Input, f.Output = cmp.Or(by.Input, f.Input), cmp.Or(by.Output, f.Output)
-	// Cached tokens with no price of their own cost as much as other input.
-	f.CacheRead, f.CacheWrite = cmp.Or(by.CacheRead, f.CacheRead, f.Input), cmp.Or(by.CacheWrite, f.CacheWrite, f.Input)
+	f.window, f.maxOutput = cmp.Or(by.Window, f.window), cmp.Or(by.MaxOutput, f.maxOutput)
+	f.serverLimits = f.serverLimits && by.MaxOutput == 0
+	f.prices = f.prices.overridden(by)
 	return f
 }
 
@@ -149,23 +164,19 @@ func (f facts) nearestEffort(effort string) string {
 	return effort
 }
 
-// priced returns u with its cost. A reply that reported no usage keeps none.
-func (f facts) priced(u chat.Usage) chat.Usage {
-	u.Unpriced = u.Tokens() > 0 && f.Input == 0 && f.Output == 0
-	u.CostUSD = (float64(u.Input)*f.Input + float64(u.Output)*f.Output +
-		float64(u.CacheRead)*f.CacheRead + float64(u.CacheWrite)*f.CacheWrite) / 1e6
-	if f.tierAbove > 0 && u.Tokens()-u.Output > f.tierAbove {
-		u.CostUSD *= f.tierFactor
+// outputLimit is the most that a reply may take of what is left of the window,
+// or 0 to leave it to the server.
+func (f facts) outputLimit(req model.Request) int {
+	limit := f.maxOutput
+	if req.MaxOutput > 0 {
+		limit = min(limit, req.MaxOutput)
+	} else if f.serverLimits {
+		return 0
 	}
-	return u
-}
-
-// outputLimit is the most that a reply may take of what is left of the window.
-func (f facts) outputLimit(window, used int) int {
-	if window == 0 {
-		return f.MaxOutput
+	if req.Window > 0 {
+		const least = 256
+		margin := req.Used / 16 // Used is partly an estimate
+		limit = min(limit, max(req.Window-req.Used-margin, least))
 	}
-	const least = 256
-	margin := used / 16 // used is partly an estimate
-	return min(f.MaxOutput, max(window-used-margin, least))
+	return limit
 }

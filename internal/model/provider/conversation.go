@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -24,7 +26,12 @@ type remote struct {
 	heads map[string][]byte // by Prompt.ID
 }
 
-func (m *remote) Window() int { return m.facts.Window }
+func (m *remote) Window() int { return m.facts.window }
+
+func (m *remote) Rates(promptTokens int) (model.Rates, bool) {
+	p := m.facts.prices.at(promptTokens)
+	return model.Rates{Input: max(p.input, p.cacheRead, p.cacheWrite) / million, Output: p.output / million, MaxOutput: m.facts.maxOutput}, p.known
+}
 
 func (m *remote) Converse(prompt *chat.Prompt, cacheKey string) model.Conversation {
 	m.mu.Lock()
@@ -43,7 +50,7 @@ type conversation struct {
 	cacheKey string
 
 	mu sync.Mutex
-	// history only grows, so a request still being sent can share its bytes.
+	// No byte of history is ever overwritten, so a request still being sent can share it.
 	history []byte
 	ends    []int // where each message ends in history
 	callIDs map[string]bool
@@ -58,15 +65,19 @@ func (c *conversation) Reply(ctx context.Context, req model.Request) (chat.Reply
 	if len(history) == 0 {
 		return chat.Reply{}, &chat.Failure{Kind: chat.Rejected, Message: m.ref + ": there is no message to send"}
 	}
-	tail := m.protocol.Tail(m.facts.outputLimit(req.Window, req.Used), c.cacheKey)
-	draft, err := m.persist(ctx, net.Buffers{c.head, history, tail}, req)
-	if err != nil {
-		return chat.Reply{}, err
+	limit := m.facts.outputLimit(req)
+	body := net.Buffers{c.head, history, m.protocol.Tail(limit, c.cacheKey)}
+	bill := func(draft *wire.Draft) chat.Usage {
+		return m.facts.prices.bill(draft, cmp.Or(req.Used, (len(c.head)+len(history))/chat.BytesPerToken), limit)
 	}
-	reply := chat.Reply{Message: draft.Message(), Stop: draft.Stop, Usage: m.facts.priced(draft.Usage)}
+	draft, err := m.persist(ctx, body, req, bill)
+	if err != nil {
+		return chat.Reply{Usage: bill(draft)}, err
+	}
+	reply := chat.Reply{Message: draft.Message(), Stop: draft.Stop, Usage: bill(draft)}
 	if draft.Fingerprint == ollamaFingerprint {
 		if reply.Window, err = m.checkOllama(ctx, req.Used, reply.Usage); err != nil {
-			return chat.Reply{}, err
+			return chat.Reply{Usage: reply.Usage}, err
 		}
 	}
 	c.nameCalls(reply.Message.Blocks, len(req.Messages))
@@ -81,20 +92,61 @@ func (c *conversation) encode(messages []chat.Message) []byte {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.ends) < len(messages) {
-		if m := wire.Tidy(messages[len(c.ends)]); len(m.Blocks) > 0 {
-			for _, item := range c.model.protocol.Items(m) {
-				c.history = wire.AppendItem(c.history, item)
-			}
-			for _, b := range m.Blocks {
-				if b.Type == chat.CallBlock {
-					c.callIDs[b.ID] = true
-				}
-			}
+		from, to := len(c.ends), len(c.ends)+1
+		m := messages[from]
+		if c.model.server.joinsUserMessages && !isAnswer(m) {
+			from, to, m = joinAround(messages, from)
+			c.rewind(from)
 		}
-		c.ends = append(c.ends, len(c.history))
+		c.add(wire.Tidy(m))
+		for range to - from {
+			c.ends = append(c.ends, len(c.history))
+		}
 	}
 	return c.history[:max(c.ends[len(messages)-1]-len(","), 0)]
 }
+
+func (c *conversation) add(m chat.Message) {
+	if len(m.Blocks) == 0 {
+		return
+	}
+	for _, item := range c.model.protocol.Items(m) {
+		c.history = wire.AppendItem(c.history, item)
+	}
+	for _, call := range m.Calls() {
+		c.callIDs[call.ID] = true
+	}
+}
+
+// rewind forgets all but the first n messages.
+func (c *conversation) rewind(n int) {
+	if n == len(c.ends) {
+		return
+	}
+	end := 0
+	if n > 0 {
+		end = c.ends[n-1]
+	}
+	// Clipped, so that what follows goes to a copy and not into a request in flight.
+	c.history, c.ends = slices.Clip(c.history[:end]), c.ends[:n]
+}
+
+// joinAround returns the stretch of messages around one that lies between two
+// answers, and its user messages as one. What was answered thus never changes.
+func joinAround(messages []chat.Message, at int) (from, to int, joined chat.Message) {
+	for from = at; from > 0 && !isAnswer(messages[from-1]); {
+		from--
+	}
+	for to = from; to < len(messages) && !isAnswer(messages[to]); to++ {
+		if m := messages[to]; m.Role == chat.User {
+			joined.Role, joined.Blocks = chat.User, append(joined.Blocks, m.Blocks...)
+		}
+	}
+	return from, to, joined
+}
+
+// isAnswer reports whether m is a reply with anything to send back.
+func isAnswer(m chat.Message) bool { return m.Role == chat.Assistant && len(wire.Tidy(m).Blocks) > 0 }
 
 // nameCalls replaces ids that are missing or taken: some servers number the
 // calls of every reply from 0.

@@ -24,13 +24,15 @@ const (
 )
 
 // persist makes attempts until one gives a whole reply or the budget is spent.
-func (m *remote) persist(ctx context.Context, body net.Buffers, req model.Request) (*wire.Draft, error) {
+// Beside an error it returns the draft, perhaps empty, that no event has billed.
+func (m *remote) persist(ctx context.Context, body net.Buffers, req model.Request, bill func(*wire.Draft) chat.Usage) (*wire.Draft, error) {
 	limiter := m.server.limiter
 	b := newBudget(m.registry.opts.Patience, req.HasFallback)
 	for {
+		draft := &wire.Draft{Notify: req.Notify}
 		paused, err := limiter.admit(ctx)
 		if err != nil {
-			return nil, err
+			return draft, err
 		}
 		var failed *setback
 		var wait time.Duration
@@ -39,7 +41,6 @@ func (m *remote) persist(ctx context.Context, body net.Buffers, req model.Reques
 			failed = paused.cause
 			wait, final = b.join(paused)
 		} else {
-			draft := &wire.Draft{Notify: req.Notify}
 			failed = m.attempt(ctx, body, draft)
 			if failed != nil && ctx.Err() == nil {
 				// A limit that is not waited out pauses nobody: it may be this
@@ -54,14 +55,18 @@ func (m *remote) persist(ctx context.Context, body net.Buffers, req model.Reques
 			}
 		}
 		if ctx.Err() != nil {
-			return nil, ctx.Err()
+			return draft, ctx.Err()
 		}
 		if final != nil {
-			return nil, final
+			return draft, final
 		}
-		req.Notify(chat.Event{Type: chat.Retrying, Failure: new(failed.Failure), Retry: b.describe(failed.Kind, wait)})
+		event := chat.Event{Type: chat.Retrying, Failure: new(failed.Failure), Retry: b.describe(failed.Kind, wait)}
+		if draft.Begun {
+			event.Usage = new(bill(draft))
+		}
+		req.Notify(event)
 		if err := sleep(ctx, wait); err != nil {
-			return nil, err
+			return &wire.Draft{}, err
 		}
 	}
 }

@@ -34,6 +34,8 @@ type service struct {
 	keyOptional                   bool
 	urlVariable, defaultURL, path string
 	newProtocol                   func(wire.Settings) wire.Protocol
+	// joinsUserMessages is set if two in a row may be refused.
+	joinsUserMessages bool
 	// guess describes a model that the catalogue lacks.
 	guess func(id string) facts
 	// addHeaders adds what the provider needs beyond a bearer token.
@@ -69,7 +71,7 @@ var services = []*service{
 	{
 		name: "compat", keyVariables: []string{"OPENAI_API_KEY"}, keyOptional: true,
 		urlVariable: "OPENAI_BASE_URL", path: "chat/completions",
-		newProtocol: compat.New, guess: guessCompat,
+		newProtocol: compat.New, guess: guessCompat, joinsUserMessages: true,
 		addHeaders: func(*server, func(string) string) {},
 	},
 }

@@ -8,6 +8,8 @@ import (
 
 // Draft is a reply on its way in.
 type Draft struct {
+	// Begun is set once the server has taken the request on, and so bills it.
+	Begun bool
 	// Stop is set by the stream's terminal event.
 	Stop  chat.Stop
 	Usage chat.Usage
@@ -76,6 +78,14 @@ func (p *Part) Settle(whole string) {
 
 // Content returns what has been written.
 func (p *Part) Content() string { return p.content.String() }
+
+// Size returns the bytes of content so far.
+func (d *Draft) Size() (n int) {
+	for _, p := range d.parts {
+		n += len(p.Name) + p.content.Len()
+	}
+	return n
+}
 
 // Message returns the blocks so far.
 func (d *Draft) Message() chat.Message {
