@@ -12,6 +12,7 @@ import (
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/engine"
 	"github.com/tutti/tutti/internal/guard"
 	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/model"
@@ -32,9 +33,11 @@ type host struct {
 	only    model.Model // if set, it stands for every model
 	stack   *prompt.Stack
 	paths   *guard.Paths
+	environ []string
 	shell   *shell.Shell
 	tools   []tool.Tool
 	lead    chat.AgentSpec
+	bounds  chat.Bounds
 	prompts sync.Map // of *chat.Prompt, by profile, directory and owner's prompt
 }
 
@@ -45,17 +48,18 @@ func (h *host) equip(r *Runtime, cfg Config, logs string) (warnings []string, er
 	}
 	h.paths, err = guard.NewPaths(guard.Bounds{
 		Root: h.places.Root, Temp: config.TempDirs(r.getenv), ReadOnly: append(h.stack.Readable(), logs),
-		Hidden: []string{h.places.Home, h.places.State}, Unconfined: gate.Mode(h.lead.Mode) == gate.Full,
+		Hidden: []string{h.places.Home, h.places.State}, Unconfined: gate.Mode(h.bounds.Mode) == gate.Full,
 	})
 	if err != nil {
 		return nil, err
 	}
-	h.shell = shell.New(shell.Options{Environ: withoutKeys(r.environ), Timeout: cfg.Bash.Timeout})
+	h.environ = withoutKeys(r.environ)
+	h.shell = shell.New(shell.Options{Timeout: cfg.Bash.Timeout})
 	var profiles []team.Profile
 	for _, p := range h.stack.Profiles() {
 		profiles = append(profiles, team.Profile{Name: p.Name, Description: p.Description})
 	}
-	h.tools = slices.Concat(files.Tools(h.paths), search.Tools(h.paths),
+	h.tools = slices.Concat(files.Tools(), search.Tools(),
 		[]tool.Tool{h.shell.Tool(), team.Agent(profiles), team.Jobs(), team.Todo()})
 	return warnings, nil
 }
@@ -97,13 +101,13 @@ func (h *host) target(ref string) (turn.Target, error) {
 func (h *host) start(spec chat.AgentSpec, p *chat.Prompt, told string) (turn.Start, error) {
 	target, err := h.target(spec.Model)
 	start := turn.Start{Spec: spec, Window: target.Window, Prompt: p}
-	if spec.Mode != cmp.Or(told, string(gate.Auto)) {
-		start.Notice = gate.Mode(spec.Mode).Notice()
+	if h.bounds.Mode != cmp.Or(told, string(gate.Auto)) {
+		start.Notice = gate.Mode(h.bounds.Mode).Notice()
 	}
 	return start, err
 }
 
-func (h *host) leadStart(stored chat.AgentSpec) (turn.Start, error) {
+func (h *host) leadStart(stored chat.Bounds) (turn.Start, error) {
 	specs := make([]chat.ToolSpec, len(h.tools))
 	for i, t := range h.tools {
 		specs[i] = t.ToolSpec
@@ -116,7 +120,7 @@ func (h *host) SubAgent(owner turn.Start, task tool.Task) (turn.Start, error) {
 	if err != nil {
 		return turn.Start{}, err
 	}
-	spec := chat.AgentSpec{Profile: profile.Name, Model: cmp.Or(task.Model, profile.Model, owner.Spec.Model), Mode: h.lead.Mode, Dir: owner.Spec.Dir}
+	spec := chat.AgentSpec{Profile: profile.Name, Model: cmp.Or(task.Model, profile.Model, owner.Spec.Model), Dir: owner.Spec.Dir, Root: owner.Spec.Root}
 	if task.Dir != "" {
 		if spec.Dir, err = h.paths.Dir(owner.Spec.Dir, task.Dir); err != nil {
 			return turn.Start{}, fmt.Errorf("cwd: %w", err)
@@ -155,15 +159,28 @@ func (h *host) tool(name string) (tool.Tool, error) {
 }
 
 // Call is the one gate that every tool call passes.
-func (h *host) Call(ctx context.Context, env *tool.Env, name, args string) (tool.Result, error) {
+func (h *host) Call(ctx context.Context, env *tool.Env, call engine.Call) (tool.Result, error) {
+	name, args := call.Name, call.Args
 	t, err := h.tool(name)
 	if err == nil {
-		err = gate.Mode(h.lead.Mode).Check(t.ToolSpec, args)
+		err = gate.Mode(h.bounds.Mode).Check(t.ToolSpec, args)
+	}
+	if r, ok := errors.AsType[*tool.Refusal](err); ok {
+		err = &tool.Gated{Approval: chat.Approval{Reason: r.Reason}}
 	}
 	if err != nil {
 		return tool.Result{}, err
 	}
+	env.Paths, env.Environ = h.paths, h.environ
 	return t.Run(ctx, env, args)
 }
 
 func (h *host) Output(log string, limit int) string { return shell.Output(log, limit) }
+
+func (h *host) Prepare(context.Context, *tool.Env, chat.AgentSpec) error {
+	return errors.ErrUnsupported
+}
+func (h *host) Land(context.Context, string, chat.AgentSpec, bool) (string, error) {
+	return "", errors.ErrUnsupported
+}
+func (h *host) Working(bool) {}

@@ -65,8 +65,8 @@ func (r *Runtime) Start(opts SessionOptions) (_ *Session, err error) {
 	}
 	s.engine, err = engine.Open(engine.Config{
 		Log: s.log, Host: h, Deadline: cfg.Jobs.Deadline, DetachedDeadline: cfg.Jobs.DetachedDeadline, Warn: opts.Warn,
-		Begin: func(stored chat.AgentSpec) (turn.Open, error) {
-			open, err := s.begin(r, cfg, opts, stored)
+		Begin: func(stored chat.AgentSpec, bounds chat.Bounds) (turn.Open, error) {
+			open, err := s.begin(r, cfg, opts, stored, bounds)
 			if err != nil {
 				err = UsageError{err}
 			}
@@ -114,11 +114,12 @@ func providerOptions(r *Runtime, cfg Config) provider.Options {
 }
 
 // begin settles what the session runs with, given how its lead ran before.
-func (s *Session) begin(r *Runtime, cfg Config, opts SessionOptions, stored chat.AgentSpec) (open turn.Open, err error) {
+func (s *Session) begin(r *Runtime, cfg Config, opts SessionOptions, stored chat.AgentSpec, bounds chat.Bounds) (open turn.Open, err error) {
 	h := s.host
-	h.lead = chat.AgentSpec{Model: cmp.Or(opts.Model, stored.Model, cfg.Model), Mode: cfg.Mode, Dir: h.places.Dir}
-	if before := slices.Index(config.Modes, stored.Mode); opts.Mode == "" && before >= 0 && before < slices.Index(config.Modes, cfg.Mode) {
-		h.lead.Mode = stored.Mode
+	h.lead = chat.AgentSpec{Model: cmp.Or(opts.Model, stored.Model, cfg.Model), Dir: h.places.Dir, Root: h.places.Root}
+	h.bounds.Mode = cfg.Mode
+	if before := slices.Index(config.Modes, bounds.Mode); opts.Mode == "" && before >= 0 && before < slices.Index(config.Modes, cfg.Mode) {
+		h.bounds.Mode = bounds.Mode
 	}
 	if h.lead.Model == "" {
 		if h.lead.Model, err = h.models.Default(); err != nil {
@@ -143,6 +144,7 @@ func (s *Session) begin(r *Runtime, cfg Config, opts SessionOptions, stored chat
 	for _, warning := range warnings {
 		opts.Warn(warning)
 	}
-	open.Lead, err = h.leadStart(stored)
+	open.Bounds = h.bounds
+	open.Lead, err = h.leadStart(bounds)
 	return open, err
 }

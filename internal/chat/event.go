@@ -8,6 +8,7 @@ type EventType string
 // The stored events. Applied in order, they are the whole state of a session.
 const (
 	PromptStored      EventType = "prompt"             // Prompt
+	BoundsSet         EventType = "bounds"             // Bounds
 	AgentStarted      EventType = "agent_started"      // Spec
 	TranscriptStarted EventType = "transcript_started" // Transcript; after compaction, Message and Usage
 	LetterPosted      EventType = "letter"             // Letter
@@ -15,24 +16,28 @@ const (
 	LettersRestated   EventType = "restated"           // Message: unanswered letters, after compaction
 	LettersWithdrawn  EventType = "withdrawn"          // Letters, Returned
 	TurnStarted       EventType = "turn_started"
-	TurnParked        EventType = "parked"       // Pending
-	TurnWoke          EventType = "woke"         // Pending
-	TurnEnded         EventType = "turn_ended"   // Outcome
-	Replied           EventType = "reply"        // Message, Stop, Usage
-	CallStarted       EventType = "call_started" // Call
-	CallWaiting       EventType = "call_waiting" // Call, Job
-	CallEnded         EventType = "call_result"  // Call, Result; Letters if it consumed one
-	CallRefused       EventType = "refused"      // Call, Text
-	JobStarted        EventType = "job_started"  // Job, JobSpec
-	JobDetached       EventType = "job_detached" // Job
-	JobRetried        EventType = "job_retried"  // Job, Text
-	JobEnded          EventType = "job_ended"    // Job, Outcome; it is also the owner's letter
-	TodosSet          EventType = "todos"        // Todos
-	Retrying          EventType = "retry"        // Failure, Retry
-	RequestFailed     EventType = "error"        // Failure; Usage if some was spent
-	FellBack          EventType = "fallback"     // Failure, Text (the new model)
-	WindowLearnt      EventType = "window"       // Window
-	Compacting        EventType = "compacting"   // Text (why)
+	TurnParked        EventType = "parked"            // Pending
+	TurnWoke          EventType = "woke"              // Pending
+	TurnEnded         EventType = "turn_ended"        // Outcome
+	Replied           EventType = "reply"             // Message, Stop, Usage
+	CallStarted       EventType = "call_started"      // Call
+	CallWaiting       EventType = "call_waiting"      // Call, Job
+	CallEnded         EventType = "call_result"       // Call, Result; Letters if it consumed one
+	CallRefused       EventType = "refused"           // Call, Text
+	ApprovalAsked     EventType = "approval_asked"    // Call, Approval; the call's result withdraws it
+	ApprovalAnswered  EventType = "approval_answered" // Call; Answer, unless it is withdrawn
+	WorkLanded        EventType = "landed"            // Text
+	JobStarted        EventType = "job_started"       // Job, JobSpec
+	JobDetached       EventType = "job_detached"      // Job
+	JobRetried        EventType = "job_retried"       // Job, Text
+	JobEnded          EventType = "job_ended"         // Job, Outcome; it is also the owner's letter
+	TodosSet          EventType = "todos"             // Todos
+	Retrying          EventType = "retry"             // Failure, Retry; Usage if some was spent
+	RequestFailed     EventType = "error"             // Failure; Usage if some was spent
+	RequestAbandoned  EventType = "abandoned"         // Usage
+	FellBack          EventType = "fallback"          // Failure, Text (the new model)
+	WindowLearnt      EventType = "window"            // Window
+	Compacting        EventType = "compacting"        // Text (why)
 	// Damaged stands in for a stored event that can no longer be read.
 	Damaged EventType = "damaged" // Text
 )
@@ -61,6 +66,9 @@ type Event struct {
 	Job        string           `json:"job,omitempty"`
 	Call       string           `json:"call,omitempty"`
 	Prompt     *Prompt          `json:"prompt,omitempty"`
+	Bounds     *Bounds          `json:"bounds,omitempty"`
+	Approval   *Approval        `json:"approval,omitempty"`
+	Answer     Answer           `json:"answer,omitempty"`
 	Spec       *AgentSpec       `json:"spec,omitempty"`
 	JobSpec    *JobSpec         `json:"job_spec,omitempty"`
 	Transcript *TranscriptStart `json:"transcript,omitempty"`
@@ -140,6 +148,10 @@ func (e *Event) Whole() bool {
 	switch e.Type {
 	case PromptStored:
 		return e.Prompt != nil
+	case BoundsSet:
+		return e.Bounds != nil
+	case ApprovalAsked:
+		return e.Approval != nil
 	case AgentStarted:
 		return e.Spec != nil
 	case TranscriptStarted:

@@ -13,9 +13,15 @@ type AgentSpec struct {
 	Owner   string `json:"owner,omitempty"`
 	Profile string `json:"profile,omitempty"`
 	Model   string `json:"model"`
-	Mode    string `json:"mode"`
-	Dir     string `json:"dir"`
+	// Dir is its working directory, and Root the working tree that it is held to.
+	Dir  string `json:"dir"`
+	Root string `json:"root"`
+	// From is the owner's Root, if this agent's is a worktree of its own.
+	From string `json:"from,omitempty"`
 }
+
+// Isolated reports whether the agent works in a worktree of its own.
+func (s AgentSpec) Isolated() bool { return s.From != "" }
 
 // JobKind says what runs a job.
 type JobKind string
@@ -64,6 +70,8 @@ type Outcome struct {
 	Text string `json:"text,omitempty"`
 	// Value is the answer as JSON, if a schema was asked for.
 	Value json.RawMessage `json:"value,omitempty"`
+	// Changes says what became of an isolated sub-agent's changes.
+	Changes string `json:"changes,omitempty"`
 	// Retried says why the job was given its second attempt.
 	Retried string `json:"retried,omitempty"`
 	// Usage covers the turn and the jobs that it started.

@@ -99,9 +99,12 @@ func (t Task) summarise(ctx context.Context, messages []chat.Message, room int, 
 		case err != nil:
 			return "", err
 		case summary == "" || reply.Stop == chat.Refused:
-			err = &chat.Failure{Kind: chat.Rejected, Message: fmt.Sprintf("the model wrote no summary in %d tries; try again, or with another model", tries)}
+			err = &chat.Failure{Kind: chat.Rejected, Message: "the model wrote no summary; try again, or with another model"}
 		default:
 			return summary, nil
+		}
+		if req.MaxOutput > 0 && spent.CostUSD > 0 { // the budget reserved only one try
+			break
 		}
 	}
 	return "", err

@@ -39,20 +39,21 @@ func (e *Engine) run(ctx context.Context, run turn.Run, activity *activity) {
 func (e *Engine) call(ctx context.Context, run turn.Run, c turn.Call, activity *activity) {
 	by := turn.Caller{Agent: run.Agent, Call: c.Key}
 	env := &tool.Env{
-		Agent: run.Agent, Dir: run.Dir, MaxOutput: run.MaxOutput, Log: e.logPath(c.Key),
+		Agent: run.Agent, Dir: run.Spec.Dir, MaxOutput: run.MaxOutput, Log: e.logPath(c.Key),
 		Progress: activity.mark, Team: team{e, by, run.MaxOutput},
 	}
-	result, err := e.invoke(ctx, env, run.Prompt, c)
+	result, err := e.invoke(ctx, env, run, c)
 	if errors.Is(err, tool.ErrAnswered) {
+		return
+	}
+	if gated, ok := errors.AsType[*tool.Gated](err); ok {
+		e.report(turn.Gated{Caller: by, Approval: gated.Approval, Ask: gated.Ask})
 		return
 	}
 	// Tools keep to MaxOutput, give or take their own notes. This is for one that does not.
 	in := turn.Result{Caller: by, Text: excerpt.Ends(result.Text, 2*run.MaxOutput), Images: result.Images, Failed: result.Failed}
 	if err != nil {
 		in.Text, in.Failed = excerpt.Ends(err.Error(), 2*run.MaxOutput), true
-	}
-	if refusal, ok := errors.AsType[*tool.Refusal](err); ok {
-		in.Refusal = refusal.Call + ": " + refusal.Reason
 	}
 	if job := result.Job; job != nil {
 		in.Job = &chat.JobSpec{
@@ -72,13 +73,13 @@ func (e *Engine) call(ctx context.Context, run turn.Run, c turn.Call, activity *
 }
 
 // invoke runs a call if the agent has that tool.
-func (e *Engine) invoke(ctx context.Context, env *tool.Env, prompt *chat.Prompt, c turn.Call) (result tool.Result, err error) {
+func (e *Engine) invoke(ctx context.Context, env *tool.Env, run turn.Run, c turn.Call) (result tool.Result, err error) {
 	if ctx.Err() != nil {
 		return result, errors.New("not run: the turn was interrupted")
 	}
-	if !slices.ContainsFunc(prompt.Tools, func(t chat.ToolSpec) bool { return t.Name == c.Name }) {
-		names := make([]string, len(prompt.Tools))
-		for i, t := range prompt.Tools {
+	if !slices.ContainsFunc(run.Prompt.Tools, func(t chat.ToolSpec) bool { return t.Name == c.Name }) {
+		names := make([]string, len(run.Prompt.Tools))
+		for i, t := range run.Prompt.Tools {
 			names[i] = t.Name
 		}
 		return result, fmt.Errorf("you have no tool %q; yours are: [%s]", excerpt.Line(c.Name, 80), strings.Join(names, ", "))
@@ -89,5 +90,5 @@ func (e *Engine) invoke(ctx context.Context, env *tool.Env, prompt *chat.Prompt,
 			result, err = tool.Result{}, fmt.Errorf("the %s tool crashed, and may have had effects: %v", c.Name, p)
 		}
 	}()
-	return e.cfg.Host.Call(ctx, env, c.Name, c.Args)
+	return e.cfg.Host.Call(ctx, env, Call{Name: c.Name, Args: c.Args, Spec: run.Spec, Approved: c.Approved, Grants: run.Grants})
 }

@@ -34,18 +34,34 @@ type Host interface {
 	// SubAgent says how a sub-agent of owner starts, or why it cannot.
 	SubAgent(owner turn.Start, task tool.Task) (turn.Start, error)
 	// Call takes one tool call through the gate and runs it.
-	Call(ctx context.Context, env *tool.Env, name, args string) (tool.Result, error)
+	Call(ctx context.Context, env *tool.Env, call Call) (tool.Result, error)
+	// Prepare makes an isolated agent's worktree, or finds it made.
+	Prepare(ctx context.Context, env *tool.Env, spec chat.AgentSpec) error
+	// Land brings an isolated agent's changes to its owner, or with asked unset,
+	// does what the settings say. The report, or the error, is for the owner.
+	Land(ctx context.Context, agent string, spec chat.AgentSpec, asked bool) (report string, err error)
+	// Working is told when the lead's turn opens and ends. It must not block.
+	Working(bool)
 	// Output returns the head and tail of a command's log.
 	Output(log string, limit int) string
+}
+
+// Call is a tool call and who makes it.
+type Call struct {
+	Name, Args string
+	Spec       chat.AgentSpec
+	// Approved says that a person allowed this call, and Grants which rules they allowed.
+	Approved bool
+	Grants   []string
 }
 
 // Config is what an engine runs with.
 type Config struct {
 	Log  *store.Log
 	Host Host
-	// Begin gives the settings and the lead, which started as stored before;
-	// in a new session stored is empty.
-	Begin func(stored chat.AgentSpec) (turn.Open, error)
+	// Begin gives the settings and the lead, given how the session last ran.
+	// In a new session its arguments are empty.
+	Begin func(chat.AgentSpec, chat.Bounds) (turn.Open, error)
 	// The deadlines of jobs that name none.
 	Deadline, DetachedDeadline time.Duration
 	// Warn is told of each damaged event that the engine passes over.
@@ -91,7 +107,7 @@ func Open(cfg Config) (*Engine, error) {
 	if err := e.load(); err != nil {
 		return nil, err
 	}
-	open, err := cfg.Begin(e.state.Lead().Spec)
+	open, err := cfg.Begin(e.state.Lead().Spec, e.state.Bounds)
 	if err != nil {
 		return nil, err
 	}
@@ -178,8 +194,8 @@ func (e *Engine) Do(inputs ...turn.Input) error {
 	return b.err
 }
 
-// inspect lets f read the state. It may be ahead of the store.
-func (e *Engine) inspect(f func(*turn.State)) {
+// Inspect lets f read the state, which may be ahead of the store. f must be quick.
+func (e *Engine) Inspect(f func(*turn.State)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	f(e.state)

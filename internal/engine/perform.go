@@ -58,6 +58,11 @@ func (w *writer) perform(step turn.Output) error {
 		case turn.Run:
 			a := w.agent(action.Agent)
 			w.start(a, func(ctx context.Context) { w.run(ctx, action, &a.activity) })
+		case turn.Prepare:
+			a := w.agent(action.Agent)
+			w.start(a, func(ctx context.Context) { w.prepare(ctx, action, &a.activity) })
+		case turn.Land:
+			w.start(w.agent(action.Agent), func(ctx context.Context) { w.land(ctx, action) })
 		case turn.Abort:
 			w.agent(action.Agent).abort()
 		case turn.StartJob:
@@ -81,8 +86,14 @@ func (w *writer) follow(e *chat.Event) {
 		if a.conversation = nil; a.transcript == nil && !e.Transcript.Keep {
 			a.transcript, a.applied = &chat.Transcript{}, 0
 		}
+	case chat.TurnStarted:
+		if e.Agent == chat.Lead {
+			w.cfg.Host.Working(true)
+		}
 	case chat.TurnEnded:
-		if e.Agent != chat.Lead {
+		if e.Agent == chat.Lead {
+			w.cfg.Host.Working(false)
+		} else {
 			a.transcript, a.conversation = nil, nil
 			w.disarm(e.Agent, turn.WaveAlarm, turn.ServerAlarm)
 		}

@@ -20,7 +20,7 @@ func (w *writer) ask(ask turn.Ask) error {
 		req.Messages = a.transcript.Messages
 		return func(ctx context.Context) {
 			if reply, err := conversation.Reply(ctx, req); err != nil {
-				w.requestFailed(ask, err, nil)
+				w.requestFailed(ask, err, reply.Usage)
 			} else {
 				w.report(turn.Reply{Op: ask.Op, Reply: reply})
 			}
@@ -33,7 +33,7 @@ func (w *writer) compact(action turn.Compact) error {
 		task := compact.Task{Model: m, Transcript: *a.transcript, Budget: action.Budget, Request: w.request(action.Ask, &a.activity, false)}
 		return func(ctx context.Context) {
 			if blocks, spent, err := task.Run(ctx); err != nil {
-				w.requestFailed(action.Ask, err, &spent)
+				w.requestFailed(action.Ask, err, spent)
 			} else {
 				w.report(turn.Compacted{Op: action.Op, Blocks: blocks, Usage: spent})
 			}
@@ -50,7 +50,7 @@ func (w *writer) withModel(ask turn.Ask, prepare func(*agent, model.Model) func(
 	}
 	if m, err := w.cfg.Host.Model(ask.Model); err != nil { // such as a key that a resumed session no longer has
 		w.start(a, func(context.Context) {
-			w.requestFailed(ask, &chat.Failure{Kind: chat.UnknownModel, Message: err.Error()}, nil)
+			w.requestFailed(ask, &chat.Failure{Kind: chat.UnknownModel, Message: err.Error()}, chat.Usage{})
 		})
 	} else {
 		w.start(a, prepare(a, m))
@@ -59,7 +59,7 @@ func (w *writer) withModel(ask turn.Ask, prepare func(*agent, model.Model) func(
 }
 
 func (e *Engine) request(ask turn.Ask, activity *activity, live bool) model.Request {
-	return model.Request{Window: ask.Window, Used: ask.Used, HasFallback: ask.HasFallback, Notify: func(event chat.Event) {
+	return model.Request{Window: ask.Window, Used: ask.Used, MaxOutput: ask.MaxOutput, HasFallback: ask.HasFallback, Notify: func(event chat.Event) {
 		if event.Type == chat.Retrying {
 			// Stored first, so that readers get it before the next attempt's deltas.
 			_ = e.Do(turn.Retrying{Op: ask.Op, Event: event}) // a failed engine cancels the request
@@ -73,10 +73,10 @@ func (e *Engine) request(ask turn.Ask, activity *activity, live bool) model.Requ
 }
 
 // requestFailed reports a failure. If the request was aborted, the machine ignores it.
-func (e *Engine) requestFailed(ask turn.Ask, err error, spent *chat.Usage) {
+func (e *Engine) requestFailed(ask turn.Ask, err error, spent chat.Usage) {
 	failure, ok := errors.AsType[*chat.Failure](err)
 	if !ok {
 		failure = &chat.Failure{Kind: chat.Rejected, Message: err.Error()}
 	}
-	e.report(turn.Failed{Op: ask.Op, Failure: failure, Usage: spent})
+	e.report(turn.Failed{Op: ask.Op, Failure: failure, Usage: &spent})
 }

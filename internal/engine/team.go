@@ -1,6 +1,9 @@
 package engine
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/turn"
@@ -24,7 +27,7 @@ func (t team) about(job string) turn.JobCall { return turn.JobCall{Caller: t.by,
 
 func (t team) Spawn(task tool.Task) error {
 	var owner turn.Start
-	t.inspect(func(s *turn.State) {
+	t.Inspect(func(s *turn.State) {
 		a := s.Agents[t.by.Agent]
 		owner = turn.Start{Spec: a.Spec, Window: a.Window, Prompt: s.Prompts[a.Prompt]}
 		owner.Spec.Model = a.Model // after a fallback, the one that works
@@ -49,18 +52,34 @@ func (t team) Wait(job string) error   { return t.carryOut(turn.Wait{JobCall: t.
 func (t team) Cancel(job string) error { return t.carryOut(turn.CancelJob{JobCall: t.about(job)}) }
 func (t team) Detach(job string) error { return t.carryOut(turn.Detach{JobCall: t.about(job)}) }
 
+func (t team) Merge(ctx context.Context, id string) (string, error) {
+	var child turn.Agent
+	t.Inspect(func(s *turn.State) {
+		if j := s.Jobs[id]; j != nil && j.Owner == t.by.Agent && s.Agents[j.Agent] != nil {
+			child = *s.Agents[j.Agent]
+		}
+	})
+	switch {
+	case !child.Spec.Isolated():
+		return "", fmt.Errorf("you have no job %q that is an isolated sub-agent", id)
+	case child.Open:
+		return "", fmt.Errorf("job %s is still running; wait for it or cancel it first", child.Job)
+	}
+	return t.cfg.Host.Land(context.WithoutCancel(ctx), child.ID, child.Spec, true)
+}
+
 func (t team) SetTodos(todos []chat.Todo) error {
 	return t.carryOut(turn.SetTodos{Caller: t.by, Todos: todos})
 }
 
 func (t team) List() (list string) {
-	t.inspect(func(s *turn.State) { list = s.DescribeJobs(t.by.Agent, t.maxOutput) })
+	t.Inspect(func(s *turn.State) { list = s.DescribeJobs(t.by.Agent, t.maxOutput) })
 	return list
 }
 
 func (t team) Read(id string, offset int) error {
 	var job turn.Job
-	t.inspect(func(s *turn.State) {
+	t.Inspect(func(s *turn.State) {
 		if j := s.Jobs[id]; j != nil {
 			job = *j
 		}

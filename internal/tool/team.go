@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"time"
@@ -21,6 +22,8 @@ type Team interface {
 	Wait(job string) error
 	Cancel(job string) error
 	Detach(job string) error
+	// Merge brings an isolated sub-agent's kept changes into the caller's files.
+	Merge(ctx context.Context, job string) (report string, err error)
 	SetTodos([]chat.Todo) error
 	// Read answers with a job's result from a byte offset, or its progress.
 	Read(job string, offset int) error
@@ -32,5 +35,5 @@ type Task struct {
 	Text, Profile, Model, Dir string
 	Schema                    json.RawMessage
 	Deadline                  time.Duration
-	Wait, Detach              bool
+	Wait, Detach, Isolate     bool
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/excerpt"
+	"github.com/tutti/tutti/internal/guard"
 )
 
 // Tool is something that a model can call.
@@ -40,6 +42,15 @@ type Env struct {
 	Progress func()
 	// Team is the session, as the caller may act on it.
 	Team Team
+	// Paths is what the file tools may touch.
+	Paths *guard.Paths
+	// Environ is the whole environment of a command. Nothing else is inherited.
+	Environ []string
+	// Start, if set, starts a command in place of [exec.Cmd.Start], to confine it.
+	Start func(*exec.Cmd) error
+	// Explain, if set, returns a note on a failed command whose output suggests
+	// that its confinement is the cause, or else "".
+	Explain func(output string) string
 }
 
 // Result is what a call returns.
@@ -53,15 +64,14 @@ type Result struct {
 	Stored func()
 }
 
-// Refusal is the error of a call that the gate did not let through.
-type Refusal struct {
-	// Call says what was asked, in a line, and Reason why it was refused.
-	Call, Reason string
+// Gated is the error of a call that the gate did not let run.
+type Gated struct {
+	chat.Approval
+	// Ask says that a person may allow it.
+	Ask bool
 }
 
-func (r *Refusal) Error() string {
-	return "Refused: " + r.Reason + ". Do not try to get around this; go on without it, and say what you could not do."
-}
+func (g *Gated) Error() string { return g.Reason }
 
 // Job is background work that a call leaves behind.
 type Job struct {
@@ -140,3 +150,8 @@ func must[T any](v T, err error) T {
 	}
 	return v
 }
+
+// Refusal is what gate.Mode.Check returns.
+type Refusal struct{ Call, Reason string }
+
+func (r *Refusal) Error() string { return r.Reason }

@@ -3,6 +3,7 @@ package turn
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tutti/tutti/internal/answer"
 	"github.com/tutti/tutti/internal/chat"
@@ -30,13 +31,13 @@ func (s *State) advance(a *Agent) {
 		s.finish(a)
 	case !a.Owed && !s.wakes(a):
 		s.park(a)
-	case s.acquire(a):
+	case s.ready(a):
 		s.boundary(a)
 	}
 }
 
 func (s *State) startTurn(a *Agent) {
-	a.overflows, a.overflowed, a.stripped = 0, false, false
+	a.overflows, a.overflowed, a.stripped, a.prepared = 0, false, false, false
 	s.emit(a, chat.Event{Type: chat.TurnStarted})
 	s.touch(a)
 }
@@ -67,28 +68,40 @@ func (s *State) boundary(a *Agent) {
 		s.endTurn(a, chat.Outcome{Status: chat.Limited, Cause: fmt.Sprintf("the turn made its %d requests (max_steps)", a.Steps)})
 		return
 	}
+	need := a.Tokens + instructionTokens(a.Inbox)
+	if a.Replies == 0 && !a.Owed && need > a.Window {
+		s.endTurn(a, s.cannotFit(a, need))
+		return
+	}
+	maxOutput, paid := s.reserve(a)
+	if !paid {
+		return
+	}
 	if a.Parked {
 		s.emit(a, chat.Event{Type: chat.TurnWoke, Pending: s.awaitedIDs(a)})
 	}
-	switch need := a.Tokens + instructionTokens(a.Inbox); {
+	switch {
 	case a.overflowed:
-		s.compact(a, "the request did not fit the context window")
+		s.compact(a, maxOutput, "the request did not fit the context window")
 	case a.Replies > 0 && s.settings.CompactAt > 0 && need > a.Window*s.settings.CompactAt/100:
-		s.compact(a, fmt.Sprintf("the context is %d%% full", 100*need/a.Window))
-	case a.Replies == 0 && !a.Owed && need > a.Window:
-		s.endTurn(a, s.cannotFit(a, need))
+		s.compact(a, maxOutput, fmt.Sprintf("the context is %d%% full", 100*need/a.Window))
 	default:
 		s.deliver(a)
-		s.do(s.ask(a))
+		s.do(s.ask(a, requesting, maxOutput))
 	}
 }
 
-func (s *State) ask(a *Agent) Ask {
+// begin sends an agent on an errand. It does nothing else until that is answered.
+func (s *State) begin(a *Agent, what errand) Op {
 	a.op++
-	a.asking, a.compacting, a.activeAt = true, false, s.now
+	a.asking, a.doing, a.activeAt = true, what, s.now
+	return Op{a.ID, a.op}
+}
+
+func (s *State) ask(a *Agent, what errand, maxOutput int) Ask {
 	return Ask{
-		Op: Op{a.ID, a.op}, Target: a.Target, Prompt: s.Prompts[a.Prompt], Base: a.Base, Used: a.Tokens,
-		HasFallback: s.hasFallback(a),
+		Op: s.begin(a, what), Target: a.Target, Prompt: s.Prompts[a.Prompt], Base: a.Base, Used: a.Tokens,
+		MaxOutput: maxOutput, HasFallback: s.hasFallback(a),
 	}
 }
 
@@ -116,7 +129,9 @@ func (s *State) finish(a *Agent) {
 			outcome = chat.Outcome{Status: chat.Failed, Cause: "the answer does not fit the schema, even after a repair: " + err.Error()}
 		}
 	}
-	s.endTurn(a, outcome)
+	if s.land(a, &outcome) {
+		s.endTurn(a, outcome)
+	}
 }
 
 // endTurn ends an open turn in any way.
@@ -129,7 +144,7 @@ func (s *State) endTurn(a *Agent, outcome chat.Outcome) {
 	if a.ID != chat.Lead || outcome.Status == chat.Cancelled {
 		s.dropJobs(a, "its owner's turn ended") // rules 8 and 9
 	}
-	outcome.Text, outcome.Usage = a.Answer, a.Spent
+	outcome.Text, outcome.Usage, outcome.Changes = a.Answer, a.Spent, strings.TrimSpace(a.changes())
 	if a.ID == chat.Lead {
 		s.emit(a, chat.Event{Type: chat.TurnEnded, Outcome: &outcome})
 		if s.settings.OneTurn {
@@ -153,7 +168,7 @@ func (s *State) abort(a *Agent, cause string) {
 	calls := a.Calls
 	for i := range calls {
 		switch c := &calls[i]; c.Stage {
-		case Pending:
+		case Pending, Asking:
 			s.record(a, c, chat.Block{Text: "Not run: " + cause + ".", Failed: true}, nil)
 		case Waiting:
 			s.record(a, c, chat.Block{Text: "Stopped waiting: " + cause + "."}, nil)
@@ -168,6 +183,7 @@ func (s *State) halt(a *Agent) {
 	}
 	a.asking = false
 	a.stir()
+	s.budget.starved = slices.DeleteFunc(s.budget.starved, func(other *Agent) bool { return other == a })
 	for i := range a.Calls {
 		a.Calls[i].aborted = true
 	}

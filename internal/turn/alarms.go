@@ -2,6 +2,7 @@ package turn
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -46,12 +47,18 @@ func (in Ring) happen(s *State) {
 			s.doubtServers(a)
 		}
 	}
-	if j := s.Jobs[in.ID]; j != nil && j.End == 0 {
-		if in.Kind == DeadlineAlarm {
-			s.expire(j, fmt.Sprintf("timed out: it reached its deadline of %v", j.Deadline))
-		} else {
-			s.checkProgress(j, in.ActiveAt)
-		}
+	j := s.Jobs[in.ID]
+	if j == nil || j.End != 0 {
+		return
+	}
+	switch child := s.Agents[j.Agent]; {
+	case child != nil && child.asking && child.doing == landing: // it has finished; let its work land
+		in.After = time.Second
+		s.do(in.Alarm)
+	case in.Kind == DeadlineAlarm:
+		s.expire(j, fmt.Sprintf("timed out: it reached its deadline of %v", j.Deadline))
+	default:
+		s.checkProgress(j, in.ActiveAt)
 	}
 }
 
@@ -80,7 +87,7 @@ func (s *State) startClocks(j *Job) {
 
 func (s *State) checkProgress(j *Job, activeAt time.Time) {
 	a, left := s.Agents[j.Agent], s.settings.NoProgress
-	if a.slot { // waiting for a job or a slot is no fault of its own
+	if a.slot && !slices.Contains(s.budget.starved, a) { // waiting is no fault of its own
 		left -= min(s.now.Sub(a.activeAt), s.now.Sub(activeAt))
 	}
 	if left > 0 {

@@ -32,6 +32,10 @@ func (s *State) Apply(e *chat.Event) {
 	switch e.Type {
 	case chat.PromptStored:
 		s.Prompts[e.Prompt.ID] = e.Prompt
+	case chat.BoundsSet:
+		s.Bounds = *e.Bounds
+	case chat.WorkLanded:
+		a.Landings += e.Text + "\n"
 	case chat.TranscriptStarted:
 		s.applyTranscript(a, e)
 	case chat.WindowLearnt:
@@ -44,8 +48,8 @@ func (s *State) Apply(e *chat.Event) {
 		s.applyLetters(a, e)
 	case chat.Replied:
 		s.applyReply(a, e)
-	case chat.CallStarted, chat.CallWaiting, chat.CallEnded:
-		a.applyCall(e)
+	case chat.CallStarted, chat.CallWaiting, chat.CallEnded, chat.ApprovalAsked, chat.ApprovalAnswered:
+		s.applyCall(a, e)
 	case chat.CallRefused:
 		if len(s.Refused) < maxRefused {
 			s.Refused = append(s.Refused, e.Text)
@@ -72,7 +76,7 @@ func (s *State) applyTranscript(a *Agent, e *chat.Event) {
 	if start.Keep {
 		return
 	}
-	a.Base, a.Tokens, a.Replies = e.Seq, 0, 0
+	a.Base, a.Tokens, a.Counted, a.Replies = e.Seq, 0, 0, 0
 	if p := s.Prompts[a.Prompt]; p != nil {
 		a.Tokens, a.Date = p.Tokens(), p.Date
 	}
@@ -91,7 +95,8 @@ func (s *State) applyTurn(a *Agent, e *chat.Event) {
 			s.Refused = nil
 		}
 	case chat.TurnEnded:
-		a.Open, a.Answer, a.Blank, a.Unfinished, a.Told, a.Failures = false, "", false, false, nil, nil
+		a.Open, a.Blank, a.Unfinished = false, false, false
+		a.Answer, a.Landings, a.Told, a.Failures = "", "", nil, nil
 		if e.Outcome.Status == chat.Done {
 			a.Schema = nil
 		}
@@ -158,9 +163,9 @@ func (s *State) applyReply(a *Agent, e *chat.Event) {
 	a.Replies++
 	a.Unseen, a.Owed = nil, e.Stop == chat.Paused
 	if a.Tokens += e.Message.Tokens(); e.Usage != nil && e.Usage.Tokens() > e.Usage.Output {
-		a.Tokens = e.Usage.Tokens()
+		a.Tokens, a.Counted = e.Usage.Tokens(), e.Usage.Tokens()
 	}
-	a.Reply, a.Calls, a.Waiting = e.Seq, nil, 0
+	a.Reply, a.Calls, a.Waiting, a.Asking = e.Seq, nil, 0, 0
 	for i, b := range e.Message.Calls() {
 		a.Calls = append(a.Calls, Call{
 			Key: chat.CallKey(e.Seq, i), ID: b.ID, Name: b.Name, Args: b.Args, Effect: effect(s.Prompts[a.Prompt], b.Name),
@@ -188,7 +193,7 @@ func effect(p *chat.Prompt, name string) chat.Effect {
 	return chat.Reads
 }
 
-func (a *Agent) applyCall(e *chat.Event) {
+func (s *State) applyCall(a *Agent, e *chat.Event) {
 	if len(e.Letters) > 0 {
 		a.remove(e.Letters)
 		a.Failures = nil
@@ -197,10 +202,22 @@ func (a *Agent) applyCall(e *chat.Event) {
 	if c == nil || c.Stage == Answered {
 		return
 	}
-	if c.Stage == Waiting {
+	request := c.Approval
+	switch c.Approval = nil; c.Stage {
+	case Waiting:
 		a.Waiting--
+	case Asking:
+		a.Asking--
 	}
 	switch e.Type {
+	case chat.ApprovalAsked:
+		c.Stage, c.Approval = Asking, e.Approval
+		a.Asking++
+	case chat.ApprovalAnswered:
+		lasting := e.Answer == chat.AllowSession || e.Answer == chat.AllowAlways
+		if c.Stage, c.Approved = Pending, lasting || e.Answer == chat.AllowOnce; lasting && request != nil && request.Rule != "" {
+			s.Grants = append(s.Grants, request.Rule)
+		}
 	case chat.CallStarted:
 		c.Stage = Started
 	case chat.CallWaiting:

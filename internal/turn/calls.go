@@ -28,7 +28,7 @@ func (s *State) running(by Caller) (*Agent, *Call) {
 }
 
 // dispatch hands out the next calls: one that writes, or a run of others with
-// the same effect. Only calls that control jobs pass one that is waiting.
+// the same effect.
 func (s *State) dispatch(a *Agent) {
 	if a.running > 0 {
 		return
@@ -36,15 +36,15 @@ func (s *State) dispatch(a *Agent) {
 	for a.next < len(a.Calls) && a.Calls[a.next].Stage != Pending {
 		a.next++
 	}
-	if a.next == len(a.Calls) || a.Waiting > 0 && a.Calls[a.next].Effect != chat.Controls {
+	if a.next == len(a.Calls) || a.blocks(&a.Calls[a.next]) {
 		s.rest(a)
 		return
 	}
-	if !s.acquire(a) {
+	if !s.ready(a) {
 		return
 	}
 	prompt, effect := s.Prompts[a.Prompt], a.Calls[a.next].Effect
-	run := Run{Agent: a.ID, Dir: a.Spec.Dir, Prompt: prompt}
+	run := Run{Agent: a.ID, Spec: a.Spec, Grants: s.Grants, Prompt: prompt}
 	// A quarter of what the window leaves for the conversation.
 	run.MaxOutput = min(max((a.Window-prompt.Tokens())*chat.BytesPerToken/4, minOutput), maxOutput)
 	for ; a.next < len(a.Calls) && a.Calls[a.next].Effect == effect && (run.Calls == nil || effect != chat.Writes); a.next++ {
@@ -62,14 +62,18 @@ func (s *State) dispatch(a *Agent) {
 	s.do(run)
 }
 
+// blocks reports whether a call must let earlier ones end first. Only calls
+// that control jobs pass a wait, and only approved ones a request for approval.
+func (a *Agent) blocks(c *Call) bool {
+	return a.Waiting > 0 && c.Effect != chat.Controls || a.Asking > 0 && !c.Approved
+}
+
 // Result is what a tool returned.
 type Result struct {
 	Caller
 	Text   string
 	Images []chat.Image
 	Failed bool
-	// Refusal, if set, says what the gate refused and why.
-	Refusal string
 	// Job, if set, is background work that the call leaves. Unless a StartJob
 	// follows, the caller discards it.
 	Job *chat.JobSpec
@@ -82,8 +86,6 @@ func (in Result) happen(s *State) {
 	}
 	result := chat.Block{Text: in.Text, Images: in.Images, Failed: in.Failed}
 	switch {
-	case in.Refusal != "":
-		s.emit(a, chat.Event{Type: chat.CallRefused, Call: c.Key, Text: valid(in.Refusal)})
 	case in.Job == nil:
 	case c.aborted:
 		result = chat.Block{Text: "The call was interrupted and its command stopped. It may have had effects.", Failed: true}

@@ -9,11 +9,9 @@ import (
 	"github.com/tutti/tutti/internal/excerpt"
 )
 
-func (s *State) compact(a *Agent, why string) {
+func (s *State) compact(a *Agent, maxOutput int, why string) {
 	s.emit(a, chat.Event{Type: chat.Compacting, Text: why})
-	ask := s.ask(a)
-	a.compacting = true
-	s.do(Compact{Ask: ask, Budget: s.carryBudget(a)})
+	s.do(Compact{Ask: s.ask(a, compacting, maxOutput), Budget: s.carryBudget(a)})
 }
 
 // carryBudget is the tokens that a summary, and again the letters after it,
@@ -31,7 +29,7 @@ type Compacted struct {
 }
 
 func (in Compacted) happen(s *State) {
-	a := s.answered(in.Op)
+	a := s.billed(in.Op, &in.Usage)
 	if a == nil {
 		return
 	}

@@ -113,6 +113,9 @@ func writeResult(b *strings.Builder, j *Job, text string, offset, limit int) {
 	if j.Outcome.Cause != "" {
 		line("Cause: ", chat.Escape(j.Outcome.Cause))
 	}
+	if j.Outcome.Changes != "" {
+		line("Changes: ", chat.Escape(j.Outcome.Changes))
+	}
 	rest := excerpt.Tail(text, len(text)-offset)
 	head := excerpt.Head(rest, limit)
 	switch {

@@ -35,6 +35,23 @@ func (s *State) answered(op Op) *Agent {
 	return a
 }
 
+// billed is answered, for an input that cost something. What an abandoned
+// request cost still counts.
+func (s *State) billed(op Op, usage *chat.Usage) *Agent {
+	s.unreserve(op)
+	a := s.answered(op)
+	if a == nil {
+		s.chargeAbandoned(op, usage)
+	}
+	return a
+}
+
+func (s *State) chargeAbandoned(op Op, usage *chat.Usage) {
+	if usage != nil && *usage != (chat.Usage{}) {
+		s.emit(s.Agents[op.Agent], chat.Event{Type: chat.RequestAbandoned, Usage: usage})
+	}
+}
+
 // Reply is a model's answer. It is stored before its calls run.
 type Reply struct {
 	Op
@@ -42,7 +59,7 @@ type Reply struct {
 }
 
 func (in Reply) happen(s *State) {
-	a := s.answered(in.Op)
+	a := s.billed(in.Op, &in.Usage)
 	if a == nil {
 		return
 	}
@@ -76,8 +93,15 @@ type Retrying struct {
 }
 
 func (in Retrying) happen(s *State) {
-	if a := s.asker(in.Op); a != nil {
-		s.emit(a, in.Event)
+	a := s.asker(in.Op)
+	if a == nil {
+		s.chargeAbandoned(in.Op, in.Event.Usage)
+		return
+	}
+	s.emit(a, in.Event)
+	if s.Bounds.MaxCostUSD > 0 && s.free() < 0 { // the broken attempt ate what the next one needs
+		s.halt(a)
+		s.touch(a)
 	}
 }
 
@@ -89,7 +113,7 @@ type Failed struct {
 }
 
 func (in Failed) happen(s *State) {
-	a := s.answered(in.Op)
+	a := s.billed(in.Op, in.Usage)
 	if a == nil {
 		return
 	}
@@ -102,7 +126,7 @@ func (in Failed) happen(s *State) {
 		s.emit(a, chat.Event{Type: chat.FellBack, Failure: f, Text: s.settings.Fallback.Model})
 		s.retarget(a, s.settings.Fallback)
 		return
-	case a.compacting:
+	case a.doing == compacting:
 		outcome.Cause = "compaction failed, and the history is unchanged: " + f.Message
 	case f.Kind == chat.StaleThinking && !a.stripped:
 		a.stripped = true

@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 // Open is a process taking up a session, new or stored. It is the first input.
 type Open struct {
 	Settings Settings
+	Bounds   chat.Bounds
 	// Lead starts the lead. A stored lead keeps its prompt.
 	Lead Start
 	// Salvage holds the output of the calls and jobs that [State.CutOff] lists.
@@ -41,6 +43,9 @@ func (in Open) happen(s *State) {
 	if stored := s.Prompts[s.Lead().Prompt]; stored != nil {
 		in.Lead.Prompt = stored
 	}
+	if !reflect.DeepEqual(s.Bounds, in.Bounds) {
+		s.emit(s.Lead(), chat.Event{Type: chat.BoundsSet, Bounds: &in.Bounds})
+	}
 	s.setUp(chat.Lead, in.Lead)
 	for _, a := range s.inOrder() {
 		s.recover(a, in.Salvage)
@@ -58,7 +63,10 @@ func (s *State) inOrder() []*Agent {
 func (s *State) recover(a *Agent, salvage map[string]string) {
 	calls := a.Calls
 	for i := range calls {
-		if c := &calls[i]; c.Stage == Started {
+		switch c := &calls[i]; c.Stage {
+		case Asking: // the rules, or who is there, may have changed
+			s.settle(a, c, "")
+		case Started:
 			text := "This call was cut off: tutti stopped while it ran. It started and may have had effects, and it was not run again."
 			if output := salvage[c.Key]; output != "" {
 				text += " Output so far:\n" + output

@@ -35,6 +35,11 @@ type Settings struct {
 	// CompactAt is the percentage of the window at which to compact; 0 is never.
 	CompactAt int
 	Fallback  Target
+	// Rates prices a model for a prompt of a size. It does no I/O, and is
+	// needed only under a cost limit.
+	Rates func(model string, promptTokens int) (Rates, bool)
+	// Attended says that a person is there to answer requests for approval.
+	Attended bool
 	// OneTurn closes the session when the lead's turn ends.
 	OneTurn bool
 }
@@ -54,6 +59,9 @@ type State struct {
 	LastJob  int // the number in the newest job's id
 	OpenJobs int
 	Usage    chat.Usage
+	Bounds   chat.Bounds
+	// Grants holds the rules that a person approved for the session.
+	Grants []string
 	// Last is how the lead's latest turn ended.
 	Last *chat.Outcome
 	// Refused lists the calls that the gate refused since that turn began.
@@ -64,6 +72,7 @@ type State struct {
 	out      Output
 	touched  []*Agent
 	slots    slots
+	budget   budget
 	closed   bool
 }
 
@@ -81,6 +90,7 @@ type Agent struct {
 	Date    string // the day as the model knows it
 	Base    int64  // the event from which the transcript can be rebuilt
 	Tokens  int    // its size
+	Counted int    // the part of that which the provider has counted
 	Replies int    // since it was last compacted
 	Owed    bool   // it ends in something that the model has not answered
 
@@ -92,6 +102,7 @@ type Agent struct {
 	Answer             string          // the latest text that was not blank
 	Blank              bool            // the latest reply had none
 	Unfinished         bool            // the output limit cut Answer short
+	Landings           string          // what became of its changes so far, a line each
 	Spent              chat.Usage      // by the turn and its jobs
 	Told               map[string]int  `json:",omitempty"` // notices, by topic
 	Failures           map[string]int  `json:",omitempty"` // replies that made a failing call, by fingerprint
@@ -100,9 +111,9 @@ type Agent struct {
 	Inbox, Unseen []*Letter
 
 	// The latest reply's calls, until all have results.
-	Calls               []Call
-	Reply               int64
-	Unanswered, Waiting int
+	Calls                       []Call
+	Reply                       int64
+	Unanswered, Waiting, Asking int
 
 	Jobs    []string // in order of starting
 	Awaited int
@@ -112,9 +123,12 @@ type Agent struct {
 
 // flight is what an agent has under way in this process.
 type flight struct {
-	op         int  // numbers requests, so that a late answer is known
-	asking     bool // a request or a compaction is out
-	compacting bool
+	op         int  // numbers its errands, so that a late answer is known
+	asking     bool // an op is out
+	doing      errand
+	prepared   bool  // its worktree is known to be there
+	landedAt   int64 // the reply after which its work last landed
+	landFailed bool
 	overflows  int // since the last reply
 	overflowed bool
 	stripped   bool // thinking was dropped since the last reply
@@ -130,6 +144,16 @@ type flight struct {
 	activeAt   time.Time
 }
 
+// errand is what an op is.
+type errand int
+
+const (
+	requesting errand = iota
+	compacting
+	preparing
+	landing
+)
+
 // Letter is a letter and whether it wakes a parked turn at once.
 type Letter struct {
 	chat.Letter
@@ -143,7 +167,8 @@ type Stage int
 const (
 	Pending Stage = iota
 	Started
-	Waiting
+	Waiting // for a job
+	Asking  // for approval
 	Answered
 )
 
@@ -153,7 +178,8 @@ type Call struct {
 	Effect              chat.Effect
 	Stage               Stage
 	Job                 string // awaited by it; empty for all
-	Failed              bool
+	Failed, Approved    bool
+	Approval            *chat.Approval `json:",omitempty"` // while Asking
 
 	running, aborted bool
 }
@@ -177,6 +203,7 @@ func New() *State {
 		Agents:  map[string]*Agent{chat.Lead: {ID: chat.Lead}},
 		Jobs:    map[string]*Job{},
 		Prompts: map[string]*chat.Prompt{},
+		budget:  budget{reserved: map[Op]float64{}},
 	}
 }
 

@@ -28,6 +28,7 @@ type Ask struct {
 	Prompt      *chat.Prompt
 	Base        int64 // the event that the transcript starts with
 	Used        int   // tokens
+	MaxOutput   int   // tokens; 0 is the model's own limit
 	HasFallback bool
 }
 
@@ -42,7 +43,8 @@ type Compact struct {
 // Each is answered by a [Result], or by the input that carries it out.
 type Run struct {
 	Agent     string
-	Dir       string
+	Spec      chat.AgentSpec
+	Grants    []string
 	Prompt    *chat.Prompt
 	Calls     []Call
 	MaxOutput int // bytes of text in a result
@@ -79,8 +81,10 @@ func (s *State) Step(now time.Time, inputs ...Input) Output {
 		a.touched = false
 		s.advance(a)
 	}
+	s.touched = s.touched[:0]
+	s.stopIfSpent()
 	out := s.out
-	s.out, s.touched = Output{}, s.touched[:0]
+	s.out = Output{}
 	return out
 }
 

@@ -29,6 +29,7 @@ type agentInput struct {
 	Timeout float64         `json:"timeout,omitempty" jsonschema:"Deadline in seconds"`
 	Wait    bool            `json:"wait,omitempty" jsonschema:"Return its report instead of a job id"`
 	Detach  bool            `json:"detach,omitempty" jsonschema:"Let your turn end without it"`
+	Isolate bool            `json:"isolate,omitempty" jsonschema:"Work in its own git worktree, merged into yours if it succeeds"`
 }
 
 // Profile is a kind of sub-agent, as the model is told of it.
@@ -61,7 +62,7 @@ func spawn(_ context.Context, env *tool.Env, in agentInput) (tool.Result, error)
 		}
 	}
 	return tool.Result{}, env.Team.Spawn(tool.Task{
-		Text: in.Task, Profile: in.Profile, Model: in.Model, Dir: in.Cwd, Schema: in.Schema, Wait: in.Wait, Detach: in.Detach,
+		Text: in.Task, Profile: in.Profile, Model: in.Model, Dir: in.Cwd, Schema: in.Schema, Wait: in.Wait, Detach: in.Detach, Isolate: in.Isolate,
 		Deadline: time.Duration(min(in.Timeout, maxDeadline.Seconds()) * float64(time.Second)),
 	})
 }

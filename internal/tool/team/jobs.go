@@ -23,13 +23,13 @@ type jobsInput struct {
 func Jobs() tool.Tool {
 	const description = "Manage your jobs. list: all of them. read: a result, or the output so far. " +
 		"wait: block until the job ends (no id: all). send: a follow-up to a sub-agent, running or finished, which keeps its context. " +
-		"cancel: stop it. detach: let your turn end without it."
+		"cancel: stop it. detach: let your turn end without it. merge: apply an isolated sub-agent's kept changes."
 	return tool.New("jobs", description, chat.Controls, manage, func(s *jsonschema.Schema) {
-		s.Properties["action"].Enum = []any{"list", "read", "wait", "send", "cancel", "detach"}
+		s.Properties["action"].Enum = []any{"list", "read", "wait", "send", "cancel", "detach", "merge"}
 	})
 }
 
-func manage(_ context.Context, env *tool.Env, in jobsInput) (none tool.Result, err error) {
+func manage(ctx context.Context, env *tool.Env, in jobsInput) (none tool.Result, err error) {
 	switch id := strings.TrimSpace(in.ID); {
 	case in.Action == "list":
 		return tool.Result{Text: env.Team.List()}, nil
@@ -43,6 +43,9 @@ func manage(_ context.Context, env *tool.Env, in jobsInput) (none tool.Result, e
 		return none, env.Team.Cancel(id)
 	case in.Action == "detach":
 		return none, env.Team.Detach(id)
+	case in.Action == "merge":
+		report, err := env.Team.Merge(ctx, id)
+		return tool.Result{Text: report}, err
 	case strings.TrimSpace(in.Text) == "":
 		return none, errors.New("send needs text: the message for the sub-agent")
 	default:

@@ -1,0 +1,30 @@
+package chat
+
+// Bounds are the limits that a session keeps when it is resumed.
+type Bounds struct {
+	Mode string `json:"mode"`
+	// MaxCostUSD covers the whole session; 0 is no limit.
+	MaxCostUSD float64  `json:"max_cost_usd,omitempty"`
+	Deny       []string `json:"deny,omitempty"`
+}
+
+// Approval is a call that the gate held back.
+type Approval struct {
+	Tool string `json:"tool"`
+	Args string `json:"args"`
+	// Reason is why, as a clause.
+	Reason string `json:"reason"`
+	// Rule matches this call and no other. A lasting approval stores it.
+	Rule string `json:"rule,omitempty"`
+}
+
+// Answer is a person's answer to a request for approval.
+type Answer string
+
+// The answers.
+const (
+	Deny         Answer = "deny"
+	AllowOnce    Answer = "once"
+	AllowSession Answer = "session" // and the same call by any agent of the session
+	AllowAlways  Answer = "always"  // and in every session in this repository
+)

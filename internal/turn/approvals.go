@@ -1,0 +1,93 @@
+package turn
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
+)
+
+// ErrNotAsking is the refusal of an answer that nobody is waiting for.
+var ErrNotAsking = errors.New("that call is not waiting for approval")
+
+// Gated is a call that the gate did not let run.
+type Gated struct {
+	Caller
+	Approval chat.Approval
+	// Ask says that a person may allow it.
+	Ask bool
+}
+
+func (in Gated) happen(s *State) {
+	switch a, c := s.running(in.Caller); {
+	case c == nil:
+	case !in.Ask:
+		s.turnDown(a, c, in.Approval.Reason)
+	case c.aborted || !s.settings.Attended:
+		s.turnDown(a, c, in.Approval.Reason+", which needs approval, and nobody is there to give it")
+	default:
+		a.landed(c)
+		in.Approval.Reason, in.Approval.Rule = valid(in.Approval.Reason), valid(in.Approval.Rule)
+		s.emit(a, chat.Event{Type: chat.ApprovalAsked, Call: c.Key, Approval: &in.Approval})
+		s.touch(a)
+	}
+}
+
+func (s *State) turnDown(a *Agent, c *Call, reason string) {
+	gist := excerpt.Line(chat.Block{Name: c.Name, Args: c.Args}.Gist(), 200)
+	s.emit(a, chat.Event{Type: chat.CallRefused, Call: c.Key, Text: valid(gist + ": " + reason)})
+	s.refuse(a, c, "Refused: %s. Do not try to get around this. Go on without it, and say what you could not do.", reason)
+}
+
+// Answer is a person's answer to a request for approval. It is the only way to
+// grant one: no letter can (rule 11).
+type Answer struct {
+	Caller
+	Answer chat.Answer
+}
+
+// Asking returns the request that a call is waiting on, if it is.
+func (s *State) Asking(by Caller) *chat.Approval {
+	if a := s.Agents[by.Agent]; a != nil {
+		if c := a.call(by.Call); c != nil && c.Stage == Asking {
+			return c.Approval
+		}
+	}
+	return nil
+}
+
+func (in Answer) happen(s *State) {
+	request := s.Asking(in.Caller)
+	switch {
+	case s.closed:
+		s.out.Err = ErrClosed
+		return
+	case request == nil:
+		s.out.Err = ErrNotAsking
+		return
+	}
+	a := s.Agents[in.Agent]
+	s.settle(a, a.call(in.Call), in.Answer)
+	if !slices.Contains(s.Grants, request.Rule) {
+		return
+	}
+	for _, other := range s.inOrder() { // those who asked the same need not be answered one by one
+		for i := range other.Calls {
+			if c := &other.Calls[i]; c.Stage == Asking && c.Approval.Rule == request.Rule {
+				s.settle(other, c, chat.AllowOnce)
+			}
+		}
+	}
+}
+
+// settle ends a request. With no answer, the call goes through the gate again.
+func (s *State) settle(a *Agent, c *Call, answer chat.Answer) {
+	reason := c.Approval.Reason
+	s.emit(a, chat.Event{Type: chat.ApprovalAnswered, Call: c.Key, Answer: answer})
+	a.next = 0
+	s.touch(a)
+	if answer == chat.Deny {
+		s.turnDown(a, c, reason+", and a person said no")
+	}
+}

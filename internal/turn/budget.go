@@ -1,0 +1,132 @@
+package turn
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tutti/tutti/internal/chat"
+)
+
+// The tokens of output that a request reserves and is limited to. It waits for
+// the usual amount while others may hand some back, and else makes do.
+const usualOutput, leastOutput = 16_000, 1024
+
+// Rates is the most that a model charges for a token, in dollars.
+type Rates struct {
+	Input, Output float64
+	MaxOutput     int // 0 if unknown
+}
+
+// budget is what requests in flight may yet cost.
+type budget struct {
+	reserved map[Op]float64
+	starved  []*Agent
+}
+
+// free is what is neither spent nor reserved.
+func (s *State) free() float64 {
+	free := s.Bounds.MaxCostUSD - s.Usage.CostUSD
+	for _, dollars := range slices.Sorted(maps.Values(s.budget.reserved)) { // sorted, for the same rounding each time
+		free -= dollars
+	}
+	return free
+}
+
+// reserve sets aside the worst that an agent's next request can cost, and
+// returns the output that this pays for, or 0 for no limit. If the budget
+// cannot cover it, the agent is touched when that may have changed.
+func (s *State) reserve(a *Agent) (maxOutput int, ok bool) {
+	if s.Bounds.MaxCostUSD == 0 {
+		return 0, true
+	}
+	uncounted := a.Tokens - a.Counted
+	for _, l := range a.Inbox {
+		uncounted += chat.Block{Text: l.Text, Images: l.Images}.Tokens() + (frameBytes+len(l.Schema))/chat.BytesPerToken
+	}
+	prompt := min(a.Counted+2*uncounted, a.Window) // an estimate can be out by half
+	rates, priced := s.settings.Rates(a.Model, prompt)
+	if !priced {
+		s.endTurn(a, chat.Outcome{Status: chat.Failed, Cause: a.Model + " has no known price, so max_cost cannot cover it"})
+		return 0, false
+	}
+	input := float64(prompt) * rates.Input
+	left := s.free() - input
+	if rates.Output > 0 && left > 0 {
+		affordable := int(min(left/rates.Output, float64(a.Window)))
+		// A fair share, so that one request does not keep the others waiting.
+		share := int(min(left/rates.Output/float64(s.settings.MaxAgents+1), float64(a.Window)))
+		if maxOutput = min(max(share, usualOutput), a.Window); rates.MaxOutput > 0 {
+			maxOutput = min(maxOutput, rates.MaxOutput)
+		}
+		if affordable < maxOutput {
+			if maxOutput = affordable; affordable < leastOutput || len(s.budget.reserved) > 0 {
+				left = -1
+			}
+		}
+	}
+	if left < 0 || left == 0 && rates.Output > 0 {
+		if !slices.Contains(s.budget.starved, a) {
+			s.budget.starved = append(s.budget.starved, a)
+		}
+		return 0, false
+	}
+	s.budget.reserved[Op{a.ID, a.op + 1}] = input + float64(maxOutput)*rates.Output
+	return maxOutput, true
+}
+
+// unreserve hands back a request's reservation, once its real cost is known.
+func (s *State) unreserve(op Op) {
+	if _, held := s.budget.reserved[op]; !held {
+		return
+	}
+	delete(s.budget.reserved, op)
+	for _, a := range s.budget.starved {
+		s.touch(a)
+	}
+	s.budget.starved = nil
+}
+
+// stopIfSpent holds the lead once someone cannot pay and nothing is under way
+// that could change that. Sub-agents stay as they are, for a higher limit.
+func (s *State) stopIfSpent() {
+	if s.closed || len(s.budget.starved) == 0 || len(s.budget.reserved) > 0 || !s.Lead().Open {
+		return
+	}
+	for _, a := range s.Agents {
+		if a.asking || a.running > 0 {
+			return
+		}
+	}
+	s.endTurn(s.Lead(), chat.Outcome{Status: chat.Limited, Cause: fmt.Sprintf(
+		"the session has spent %s of its $%g, and the rest may not cover another request; go on with a higher --max-cost",
+		s.Usage.Cost(), s.Bounds.MaxCostUSD)})
+}
+
+// Ledger lists the work of the whole tree: the jobs and the lead's todos that
+// are done, and those that are not.
+func (s *State) Ledger() (done, notDone []string) {
+	note := func(isDone bool, line string) {
+		if isDone {
+			done = append(done, line)
+		} else {
+			notDone = append(notDone, line)
+		}
+	}
+	for _, t := range s.Lead().Todos {
+		note(t.Status == "done", "todo: "+t.Text)
+	}
+	for _, a := range s.inOrder() {
+		for _, id := range a.Jobs {
+			switch j := s.Jobs[id]; {
+			case j.End == 0:
+				note(false, fmt.Sprintf("%s: %s", id, j.Title))
+			case j.Outcome.Status == chat.Done:
+				note(true, fmt.Sprintf("%s: %s", id, j.Title))
+			default:
+				note(false, fmt.Sprintf("%s (%s): %s", id, j.Outcome.Status, j.Title))
+			}
+		}
+	}
+	return done, notDone
+}
