@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/tutti/tutti/internal/excerpt"
 )
 
 // Bounds says which folders the file tools may touch. Where entries nest, the
@@ -24,7 +22,10 @@ type Bounds struct {
 	ReadOnly []string
 	// Hidden folders can be neither read nor written.
 	Hidden []string
-	// Unconfined lifts every limit.
+	// Denied, if set, is the user's deny rules. A search calls it for every
+	// entry, from several goroutines.
+	Denied func(realPath string, write bool) bool
+	// Unconfined lifts every limit but Hidden and Denied.
 	Unconfined bool
 }
 
@@ -33,6 +34,7 @@ type Bounds struct {
 type Paths struct {
 	root       string
 	unconfined bool
+	denied     func(realPath string, write bool) bool
 	// zones is sorted deepest first.
 	zones func() []*zone
 }
@@ -50,7 +52,7 @@ func NewPaths(bounds Bounds) (*Paths, error) {
 		return nil, fmt.Errorf("cannot work in %s: %w", bounds.Root, Cause(err))
 	}
 	zones := sync.OnceValue(func() []*zone { return zonesOf(bounds, root) })
-	return &Paths{root: root, unconfined: bounds.Unconfined, zones: zones}, nil
+	return &Paths{root: root, unconfined: bounds.Unconfined, denied: bounds.Denied, zones: zones}, nil
 }
 
 // Close releases the folders that p holds open.
@@ -79,46 +81,48 @@ func (p *Paths) Dir(base, path string) (string, error) {
 }
 
 // Readable returns where path lands, if that may be read. It need not exist.
-func (p *Paths) Readable(base, path string) (Place, error) {
-	if len(path) > maxPathBytes || strings.ContainsRune(path, 0) {
-		return Place{}, fmt.Errorf("%q is not a valid path", excerpt.Line(path, 100))
-	}
-	named := absolute(base, path)
-	landing, err := resolve(named)
-	if err != nil {
-		return Place{}, fmt.Errorf("%s: %w", path, err)
-	}
-	if p.unconfined {
-		return Place{Path: landing}, nil
-	}
-	for _, z := range p.zones() {
-		rel, inside := Within(z.dir, landing)
-		if !inside {
-			continue
-		}
-		if z.access == noAccess {
-			return Place{}, fmt.Errorf("%s is tutti's own state, which tools cannot use; work inside %s", path, p.root)
-		}
-		return Place{Path: landing, zone: z, rel: rel}, nil
-	}
-	if landing != filepath.Clean(path) {
-		path = fmt.Sprintf("%s leads to %s, which", path, landing)
-	}
-	return Place{}, fmt.Errorf("%s is outside the repository %s; use a path inside it or in the temp directory", path, p.root)
-}
+func (p *Paths) Readable(base, path string) (Place, error) { return p.judge(base, path, false) }
 
 // Writable returns where path lands, if that may be written.
-func (p *Paths) Writable(base, path string) (Place, error) {
-	place, err := p.Readable(base, path)
-	switch {
-	case err != nil || p.unconfined:
-		return place, err
-	case place.zone.access == readAccess:
-		return Place{}, fmt.Errorf("%s is read-only; work inside %s", path, p.root)
-	case p.isControl(place):
-		return Place{}, fmt.Errorf("%s is a control file of git or tutti, which tools cannot change; use a git command, or ask the user", path)
+func (p *Paths) Writable(base, path string) (Place, error) { return p.judge(base, path, true) }
+
+func (p *Paths) judge(base, path string, write bool) (Place, error) {
+	landing, err := Landing(base, path)
+	if err != nil {
+		return Place{}, err
+	}
+	place := p.locate(landing)
+	if reason := p.objection(place, write); reason != nil {
+		return Place{}, &Refusal{Path: landing, named: path, root: p.root, reason: reason}
 	}
 	return place, nil
+}
+
+func (p *Paths) locate(landing string) Place {
+	for _, z := range p.zones() {
+		if rel, inside := Within(z.dir, landing); inside {
+			return Place{Path: landing, zone: z, rel: rel}
+		}
+	}
+	return Place{Path: landing}
+}
+
+// objection puts the reasons that no approval lifts first.
+func (p *Paths) objection(place Place, write bool) error {
+	z := place.zone
+	switch {
+	case z != nil && (z.access == noAccess || write && z.reopened):
+		return ErrHidden
+	case p.denied != nil && p.denied(place.Path, write):
+		return ErrDenied
+	case p.unconfined:
+		return nil
+	case z == nil || write && z.access == readAccess && !contains(p.root, place.Path):
+		return ErrOutside
+	case write && (z.access == readAccess || p.isControl(place)):
+		return ErrControl
+	}
+	return nil
 }
 
 func (p *Paths) isControl(place Place) bool {
@@ -137,18 +141,21 @@ func (p *Paths) isControl(place Place) bool {
 	})
 }
 
-// HiddenBelow returns what a walk of dir must leave out, as slash-separated
-// paths relative to it.
-func (p *Paths) HiddenBelow(dir Place) (hidden []string) {
-	if p.unconfined {
-		return nil
-	}
+// RefusedBelow returns a test for what a walk of dir must leave out. It takes
+// slash-separated paths relative to dir.
+func (p *Paths) RefusedBelow(dir Place) func(path string) bool {
+	var hidden []string
 	for _, z := range p.zones() {
 		if rel, inside := Within(dir.Path, z.dir); inside && z.access == noAccess {
 			hidden = append(hidden, filepath.ToSlash(rel))
 		}
 	}
-	return hidden
+	prefix := strings.TrimSuffix(dir.Path, separator) + separator
+	return func(path string) bool {
+		// Case is ignored because some file systems ignore it.
+		return slices.ContainsFunc(hidden, func(name string) bool { return strings.EqualFold(name, path) }) ||
+			p.denied != nil && p.denied(prefix+filepath.FromSlash(path), false)
+	}
 }
 
 // Within returns path relative to dir, if it is dir or lies below it. Both

@@ -25,7 +25,7 @@ type Place struct {
 	// Path is absolute and holds no link.
 	Path string
 
-	zone *zone  // nil if unconfined
+	zone *zone  // nil outside every zone
 	rel  string // to the zone
 }
 

@@ -2,9 +2,12 @@ package guard
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tutti/tutti/internal/excerpt"
 )
 
 const (
@@ -14,6 +17,19 @@ const (
 )
 
 var errLinkLoop = errors.New("too many levels of symbolic links")
+
+// Landing returns the real path that path leads to, whether or not that exists
+// or is allowed. A relative path starts at base.
+func Landing(base, path string) (string, error) {
+	if len(path) > maxPathBytes || strings.ContainsRune(path, 0) {
+		return "", fmt.Errorf("%q is not a valid path", excerpt.Line(path, 100))
+	}
+	landing, err := resolve(absolute(base, path))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return landing, nil
+}
 
 // absolute does not clean the path: "link/.." is the parent of the link's target.
 func absolute(base, path string) string {

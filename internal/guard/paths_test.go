@@ -100,8 +100,8 @@ func TestPathsAreJudgedByWhereTheyLand(t *testing.T) {
 		{path: "state/key", noRead: state},
 		{path: "tohome/db", noRead: state},
 		{path: "$/tmp/home/logs/../db", noRead: state},
-		{path: "tohome/logs/1", lands: "tmp/home/logs/1", noWrite: "read-only"},
-		{path: "$/later/x", lands: "later/x", noWrite: "read-only"},
+		{path: "tohome/logs/1", lands: "tmp/home/logs/1", noWrite: state},
+		{path: "$/later/x", lands: "later/x", noWrite: outside},
 		{path: ".git/config", lands: "repo/.git/config", noWrite: control},
 		{path: "togit", lands: "repo/.git/config", noWrite: control},
 		{path: "sub/.git", lands: "repo/sub/.git", noWrite: control},
@@ -137,9 +137,9 @@ func TestRepositoryInsideHiddenFolderWorks(t *testing.T) {
 	}
 }
 
-func TestUnconfinedLiftsEveryLimit(t *testing.T) {
+func TestUnconfinedReachesOutsideAndControlFiles(t *testing.T) {
 	top := pathTree(t, map[string]string{"repo/.git/config": "", "home/key": "key"})
-	paths := openPaths(t, Bounds{Root: top + "/repo", Hidden: []string{top + "/home"}, Unconfined: true})
+	paths := openPaths(t, Bounds{Root: top + "/repo", Unconfined: true})
 	if got, err := readThrough(paths, "../home/key"); got != "key" {
 		t.Errorf("read: %q, %v", got, err)
 	}

@@ -20,6 +20,8 @@ const (
 type zone struct {
 	dir    string // a real path
 	access access
+	// reopened marks a read-only part of a hidden folder.
+	reopened bool
 
 	mu     sync.Mutex
 	root   *os.Root // nil until it is needed
@@ -51,6 +53,10 @@ func zonesOf(bounds Bounds, root string) []*zone {
 	add(bounds.Hidden, noAccess)
 	add(bounds.Temp, writeAccess)
 	slices.SortStableFunc(zones, func(a, b *zone) int { return len(b.dir) - len(a.dir) })
+	for i, z := range zones {
+		around := slices.IndexFunc(zones[i:], func(o *zone) bool { return o.access != readAccess && contains(o.dir, z.dir) })
+		z.reopened = around > 0 && zones[i+around].access == noAccess
+	}
 	return zones
 }
 

@@ -20,7 +20,7 @@ type editInput struct {
 var errNoChange = errors.New("new_string would leave the file as it is; give the text that should replace old_string")
 
 func (t *toolset) edit(ctx context.Context, env *tool.Env, in editInput) (tool.Result, error) {
-	place, err := t.paths.Writable(env.Dir, in.Path)
+	place, err := env.Paths.Writable(env.Dir, in.Path)
 	if err != nil {
 		return tool.Result{}, err
 	}

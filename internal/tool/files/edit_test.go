@@ -139,7 +139,7 @@ func TestSaveKeepsAChangeMadeMeanwhile(t *testing.T) {
 			if exists {
 				a.put("f", "old")
 			}
-			place, err := a.paths.Writable(a.env.Dir, "f")
+			place, err := a.env.Paths.Writable(a.env.Dir, "f")
 			check(t, err)
 			file, err := begin(t.Context(), place, true)
 			check(t, err)

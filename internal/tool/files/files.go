@@ -18,13 +18,12 @@ const byteOrderMark = "\xef\xbb\xbf"
 
 // toolset is what the tools of one session share.
 type toolset struct {
-	paths *guard.Paths
-	seen  ledger
+	seen ledger
 }
 
 // Tools returns read, write and edit, for all the agents of one session.
-func Tools(paths *guard.Paths) []tool.Tool {
-	t := &toolset{paths: paths, seen: ledger{views: map[viewer]view{}}}
+func Tools() []tool.Tool {
+	t := &toolset{seen: ledger{views: map[viewer]view{}}}
 	return []tool.Tool{
 		tool.New("read", "Read a text file as numbered lines, or view an image. "+
 			"Long files come in parts; the result says how to go on.", chat.Reads, t.read),

@@ -18,7 +18,6 @@ type args = map[string]any
 type agent struct {
 	testing.TB
 	env   tool.Env
-	paths *guard.Paths
 	tools map[string]tool.Tool
 }
 
@@ -28,8 +27,8 @@ func agentIn(t testing.TB, dir string) agent {
 	paths, err := guard.NewPaths(guard.Bounds{Root: dir})
 	check(t, err)
 	t.Cleanup(func() { check(t, paths.Close()) })
-	a := agent{t, tool.Env{Agent: "lead", Dir: dir, MaxOutput: 32 << 10}, paths, map[string]tool.Tool{}}
-	for _, each := range Tools(paths) {
+	a := agent{t, tool.Env{Agent: "lead", Dir: dir, MaxOutput: 32 << 10, Paths: paths}, map[string]tool.Tool{}}
+	for _, each := range Tools() {
 		a.tools[each.Name] = each
 	}
 	return a

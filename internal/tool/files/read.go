@@ -43,7 +43,7 @@ func (t *toolset) read(ctx context.Context, env *tool.Env, in readInput) (tool.R
 	if in.Offset < 0 || in.Limit < 0 {
 		return tool.Result{}, errors.New("offset and limit cannot be negative; leave them out to read from the start")
 	}
-	place, err := t.paths.Readable(env.Dir, in.Path)
+	place, err := env.Paths.Readable(env.Dir, in.Path)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -67,7 +67,7 @@ func TestWriteThroughALinkThatLeadsOutIsRefused(t *testing.T) {
 	for name, target := range map[string]string{"file": outside.path("f"), "dir": outside.env.Dir, "dangling": outside.path("new")} {
 		check(t, os.Symlink(target, a.path(name)))
 	}
-	want := "outside the repository " + a.paths.Root()
+	want := "outside the repository " + a.env.Paths.Root()
 	for _, path := range []string{"file", "dir/f", "dir/sub/new", "dangling"} {
 		a.refused("write", content(path, "x"), want)
 		a.refused("edit", swap(path, "theirs", "x"), want)
@@ -87,7 +87,7 @@ func TestPipesAndDevicesNeverBlock(t *testing.T) {
 
 	paths, err := guard.NewPaths(guard.Bounds{Root: a.env.Dir, Unconfined: true})
 	check(t, err)
-	a.tools["read"] = Tools(paths)[0]
+	a.env.Paths = paths
 	a.refused("read", args{"path": os.DevNull}, "not a regular file")
 }
 
@@ -171,7 +171,7 @@ func TestPermissionsOfAnOrdinaryUser(t *testing.T) {
 func TestKillDuringASaveLeavesTheFileWhole(t *testing.T) {
 	if childDir() != "" {
 		a := agentIn(t, childDir())
-		place, err := a.paths.Writable(a.env.Dir, "f")
+		place, err := a.env.Paths.Writable(a.env.Dir, "f")
 		check(t, err)
 		file, err := begin(t.Context(), place, false)
 		check(t, err)

@@ -16,7 +16,7 @@ type writeInput struct {
 }
 
 func (t *toolset) write(ctx context.Context, env *tool.Env, in writeInput) (tool.Result, error) {
-	place, err := t.paths.Writable(env.Dir, in.Path)
+	place, err := env.Paths.Writable(env.Dir, in.Path)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -37,12 +37,12 @@ func (t *toolset) glob(ctx context.Context, env *tool.Env, in globInput) (tool.R
 	} else if in.Path != "" && base != "." {
 		dir += "/" + base
 	}
-	start, err := t.paths.Readable(env.Dir, dir)
+	start, err := env.Paths.Readable(env.Dir, dir)
 	if err != nil {
 		return tool.Result{}, err
 	}
 
-	found, prefix := newResults(env), t.prefix(env, start.Path)
+	found, prefix := newResults(env), pathPrefix(env, start.Path)
 	recursive, depth := strings.Contains(text, "**"), strings.Count(text, "/")
 	visit := func(e entry) (bool, error) {
 		switch {
@@ -54,7 +54,7 @@ func (t *toolset) glob(ctx context.Context, env *tool.Env, in globInput) (tool.R
 		}
 		return recursive || strings.Count(e.path, "/") < depth, nil
 	}
-	left, err := t.walk(ctx, start, in.IncludeIgnored, func() visitor { return visit })
+	left, err := t.walk(ctx, env.Paths, start, in.IncludeIgnored, func() visitor { return visit })
 	if base != "." && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, guard.ErrNotDir)) {
 		return tool.Result{Text: "No files match: there is no folder " + dir + "."}, nil
 	}

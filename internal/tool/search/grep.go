@@ -29,14 +29,14 @@ func (t *toolset) grep(ctx context.Context, env *tool.Env, in grepInput) (tool.R
 		return tool.Result{}, err
 	}
 	path := cmp.Or(in.Path, ".")
-	start, err := t.paths.Readable(env.Dir, path)
+	start, err := env.Paths.Readable(env.Dir, path)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	q := &query{expr: expr, context: min(max(in.Context, 0), maxContext), filesOnly: in.FilesOnly, found: newResults(env)}
 	left, err := t.grepFolder(ctx, env, q, start, in)
 	if errors.Is(err, guard.ErrNotDir) {
-		left, err = &skipped{}, t.grepFile(ctx, env, q, start)
+		left, err = &skipped{}, grepFile(ctx, env, q, start)
 	}
 	if err != nil {
 		return tool.Result{}, explain(path, err)
@@ -49,7 +49,7 @@ func (t *toolset) grep(ctx context.Context, env *tool.Env, in grepInput) (tool.R
 }
 
 func (t *toolset) grepFolder(ctx context.Context, env *tool.Env, q *query, start guard.Place, in grepInput) (*skipped, error) {
-	q.prefix = t.prefix(env, start.Path)
+	q.prefix = pathPrefix(env, start.Path)
 	glob, excludes := strings.CutPrefix(cmp.Or(in.Glob, "*"), "!")
 	filter, err := newFloatingPattern(strings.TrimPrefix(glob, "./"))
 	if err != nil {
@@ -59,7 +59,7 @@ func (t *toolset) grepFolder(ctx context.Context, env *tool.Env, q *query, start
 	matches := func(e entry) bool {
 		return filter.match(e.path, e.Name()) || !filter.byName && filter.match(q.prefix+e.path, e.Name())
 	}
-	return t.walk(ctx, start, in.IncludeIgnored, func() visitor {
+	return t.walk(ctx, env.Paths, start, in.IncludeIgnored, func() visitor {
 		s := newScanner(q)
 		return func(e entry) (bool, error) {
 			if e.IsDir() {
@@ -81,12 +81,12 @@ func (t *toolset) grepFolder(ctx context.Context, env *tool.Env, q *query, start
 	})
 }
 
-func (t *toolset) grepFile(ctx context.Context, env *tool.Env, q *query, place guard.Place) error {
+func grepFile(ctx context.Context, env *tool.Env, q *query, place guard.Place) error {
 	file, _, err := place.Open()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	q.prefix = t.prefix(env, filepath.Dir(place.Path))
+	q.prefix = pathPrefix(env, filepath.Dir(place.Path))
 	return newScanner(q).scan(ctx, file, filepath.Base(place.Path))
 }

@@ -21,13 +21,12 @@ import (
 const maxWalks = 8
 
 type toolset struct {
-	paths *guard.Paths
 	walks chan struct{}
 }
 
 // Tools returns grep and glob, for all the agents of one session.
-func Tools(paths *guard.Paths) []tool.Tool {
-	t := &toolset{paths: paths, walks: make(chan struct{}, maxWalks)}
+func Tools() []tool.Tool {
+	t := &toolset{walks: make(chan struct{}, maxWalks)}
 	return []tool.Tool{
 		tool.New("grep", "Search file contents for a regular expression (RE2, within one line). "+
 			"Returns path:line:text. Skips binaries and what git ignores.", chat.Reads, t.grep),
@@ -36,10 +35,10 @@ func Tools(paths *guard.Paths) []tool.Tool {
 	}
 }
 
-// prefix returns what goes before the paths below dir, so that an agent can pass
+// pathPrefix returns what goes before the paths below dir, so that an agent can pass
 // them to other tools.
-func (t *toolset) prefix(env *tool.Env, dir string) string {
-	if base, err := t.paths.Readable(env.Dir, "."); err == nil {
+func pathPrefix(env *tool.Env, dir string) string {
+	if base, err := env.Paths.Readable(env.Dir, "."); err == nil {
 		if rel, inside := guard.Within(base.Path, dir); inside {
 			dir = rel
 		}

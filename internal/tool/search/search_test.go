@@ -24,7 +24,6 @@ type args = map[string]any
 type agent struct {
 	testing.TB
 	env   tool.Env
-	paths *guard.Paths
 	tools map[string]tool.Tool
 }
 
@@ -41,8 +40,8 @@ func agentIn(t testing.TB, dir string) agent {
 	paths, err := guard.NewPaths(guard.Bounds{Root: dir, Hidden: []string{filepath.Join(dir, "state")}})
 	check(t, err)
 	t.Cleanup(func() { check(t, paths.Close()) })
-	a := agent{t, tool.Env{Dir: dir, MaxOutput: 32 << 10}, paths, map[string]tool.Tool{}}
-	for _, each := range Tools(paths) {
+	a := agent{t, tool.Env{Dir: dir, MaxOutput: 32 << 10, Paths: paths}, map[string]tool.Tool{}}
+	for _, each := range Tools() {
 		a.tools[each.Name] = each
 	}
 	return a
@@ -117,7 +116,7 @@ func TestGlob(t *testing.T) {
 
 	a.env.Dir = filepath.Join(a.env.Dir, "src")
 	a.expect("glob", args{"pattern": "*.go"}, "b.go")
-	a.expect("glob", args{"pattern": "../*.go"}, filepath.ToSlash(a.paths.Root())+"/a.go")
+	a.expect("glob", args{"pattern": "../*.go"}, filepath.ToSlash(a.env.Paths.Root())+"/a.go")
 }
 
 func TestCutOutputIsTheStartOfTheWhole(t *testing.T) {
@@ -145,13 +144,13 @@ func TestWalkStopsWhenItsContextEnds(t *testing.T) {
 	for i := range 200 {
 		a.put(fmt.Sprintf("%d/%d", i%10, i), "")
 	}
-	start, err := a.paths.Readable(a.env.Dir, ".")
+	start, err := a.env.Paths.Readable(a.env.Dir, ".")
 	check(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	visits := make(chan struct{}, 300)
-	tools := &toolset{paths: a.paths, walks: make(chan struct{}, 1)}
-	_, err = tools.walk(ctx, start, false, func() visitor {
+	tools := &toolset{walks: make(chan struct{}, 1)}
+	_, err = tools.walk(ctx, a.env.Paths, start, false, func() visitor {
 		return func(e entry) (bool, error) {
 			if !e.IsDir() {
 				cancel()
@@ -172,7 +171,7 @@ func TestFileToolsFitTheirShareOfThePrompt(t *testing.T) {
 		Schema      json.RawMessage `json:"input_schema"`
 	}
 	var specs []spec
-	for _, each := range append(files.Tools(nil), Tools(nil)...) {
+	for _, each := range append(files.Tools(), Tools()...) {
 		specs = append(specs, spec{each.Name, each.Description, each.Schema})
 	}
 	encoded, err := json.Marshal(specs)

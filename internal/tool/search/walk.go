@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -39,7 +37,7 @@ type skipped struct {
 type walker struct {
 	skipped
 	ctx            context.Context
-	hidden         []string
+	refuses        func(path string) bool
 	includeIgnored bool
 	queue          chan task
 	pending        sync.WaitGroup
@@ -55,7 +53,7 @@ type task struct {
 
 // walk visits everything below start in no fixed order. Each goroutine gets its
 // own visitor.
-func (t *toolset) walk(ctx context.Context, start guard.Place, includeIgnored bool, newVisitor func() visitor) (*skipped, error) {
+func (t *toolset) walk(ctx context.Context, paths *guard.Paths, start guard.Place, includeIgnored bool, newVisitor func() visitor) (*skipped, error) {
 	select {
 	case t.walks <- struct{}{}:
 		defer func() { <-t.walks }()
@@ -66,10 +64,10 @@ func (t *toolset) walk(ctx context.Context, start guard.Place, includeIgnored bo
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{ctx: ctx, hidden: t.paths.HiddenBelow(start), includeIgnored: includeIgnored, queue: make(chan task, queuedTasks)}
+	w := &walker{ctx: ctx, refuses: paths.RefusedBelow(start), includeIgnored: includeIgnored, queue: make(chan task, queuedTasks)}
 	first := task{folder: top}
 	if !includeIgnored {
-		first.rules = inheritedRules(t.paths, start.Path)
+		first.rules = inheritedRules(paths, start.Path)
 	}
 	w.pending.Add(1)
 	w.queue <- first
@@ -128,8 +126,7 @@ func (w *walker) run(t task, visit visitor) {
 }
 
 func (w *walker) step(t task, e entry, visit visitor) {
-	// Case is ignored because some file systems ignore it.
-	if e.Name() == ".git" || slices.ContainsFunc(w.hidden, func(hidden string) bool { return strings.EqualFold(hidden, e.path) }) {
+	if e.Name() == ".git" || w.refuses(e.path) {
 		return
 	}
 	if t.rules.ignore(e.path, e.Name(), e.IsDir()) {

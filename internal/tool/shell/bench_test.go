@@ -16,10 +16,10 @@ import (
 // same load, and reports their medians.
 func BenchmarkEcho(b *testing.B) {
 	environ := []string{"PATH=/usr/bin:/bin"}
-	s := New(Options{Environ: environ})
+	s := New(Options{})
 	defer s.Close()
 	bash := s.Tool()
-	env := &tool.Env{Dir: b.TempDir(), MaxOutput: 32 << 10, Log: filepath.Join(b.TempDir(), "log")}
+	env := &tool.Env{Dir: b.TempDir(), MaxOutput: 32 << 10, Log: filepath.Join(b.TempDir(), "log"), Environ: environ}
 	var ours, bare []time.Duration
 	for b.Loop() {
 		start := time.Now()

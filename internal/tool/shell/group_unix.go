@@ -28,15 +28,14 @@ var oneLine = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `\n`)
 
 // launcher starts shells that cannot outlive this process.
 type launcher struct {
-	environ []string
-	bash    func() string
+	bash func() string
 
 	mu       sync.Mutex
 	watchdog *watchdog // nil before the first command
 }
 
-func newLauncher(environ []string) *launcher {
-	return &launcher{environ: environ, bash: sync.OnceValue(func() string {
+func newLauncher() *launcher {
+	return &launcher{bash: sync.OnceValue(func() string {
 		if path, err := exec.LookPath("bash"); err == nil {
 			return path
 		}
@@ -44,20 +43,22 @@ func newLauncher(environ []string) *launcher {
 	})}
 }
 
-func (l *launcher) launch(command, dir string, output *os.File) (*group, error) {
+func (l *launcher) launch(command string, start func(*exec.Cmd) error) (*group, error) {
 	dog, err := l.watched()
 	if err != nil {
 		return nil, fmt.Errorf("start the watchdog: %w", err)
 	}
-	leader, err := os.StartProcess(l.bash(), []string{"bash", "--norc", "-c", script(command)}, &os.ProcAttr{
-		Dir:   dir,
-		Env:   l.environ,
-		Files: []*os.File{dog.null, output, output, dog.list.writer},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
-	})
-	if err != nil {
+	bash := &exec.Cmd{
+		Path:        l.bash(),
+		Args:        []string{"bash", "--norc", "-c", script(command)},
+		Stdin:       dog.null,
+		ExtraFiles:  []*os.File{dog.list.writer},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := start(bash); err != nil {
 		return nil, err
 	}
+	leader := bash.Process
 	dog.remember(leader.Pid)
 	return &group{id: leader.Pid, leader: leader, watchdog: dog}, nil
 }

@@ -17,15 +17,14 @@ const prologue = `read -r _; exec </dev/null; tutti_command=$1; shift; eval -- "
 
 // launcher starts shells that cannot outlive this process.
 type launcher struct {
-	environ []string
-	bash    func() (string, error)
+	bash func() (string, error)
 }
 
-func newLauncher(environ []string) *launcher {
-	return &launcher{environ: environ, bash: sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })}
+func newLauncher() *launcher {
+	return &launcher{bash: sync.OnceValues(func() (string, error) { return exec.LookPath("bash") })}
 }
 
-func (l *launcher) launch(command, dir string, output *os.File) (*group, error) {
+func (l *launcher) launch(command string, start func(*exec.Cmd) error) (*group, error) {
 	bash, err := l.bash()
 	if err != nil {
 		return nil, fmt.Errorf("%w; install Git for Windows and put its bin folder on PATH", err)
@@ -36,15 +35,16 @@ func (l *launcher) launch(command, dir string, output *os.File) (*group, error) 
 	}
 	defer discard(input)
 	defer discard(hold)
-	leader, err := os.StartProcess(bash, []string{bash, "--norc", "-c", prologue, "bash", command}, &os.ProcAttr{
-		Dir:   dir,
-		Env:   l.environ,
-		Files: []*os.File{input, output, output},
-		Sys:   &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW},
-	})
-	if err != nil {
+	shell := &exec.Cmd{
+		Path:        bash,
+		Args:        []string{bash, "--norc", "-c", prologue, "bash", command},
+		Stdin:       input,
+		SysProcAttr: &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW},
+	}
+	if err := start(shell); err != nil {
 		return nil, err
 	}
+	leader := shell.Process
 	g := &group{leader: leader}
 	if err := g.confine(); err != nil {
 		g.release()

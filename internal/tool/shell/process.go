@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 
@@ -41,7 +42,7 @@ func (s *Shell) start(ctx context.Context, env tool.Env, command string) (*proce
 	if !s.admit() {
 		return nil, notStarted(errClosed, env.Dir)
 	}
-	group, reader, err := s.spawn(command, env.Dir)
+	group, reader, err := s.spawn(command, env)
 	if err != nil {
 		s.processes.Done()
 		return nil, notStarted(err, env.Dir)
@@ -59,13 +60,20 @@ func (s *Shell) start(ctx context.Context, env tool.Env, command string) (*proce
 	return p, nil
 }
 
-func (s *Shell) spawn(command, dir string) (*group, *os.File, error) {
+func (s *Shell) spawn(command string, env tool.Env) (*group, *os.File, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
 	defer discard(writer)
-	group, err := s.launcher.launch(command, dir, writer)
+	group, err := s.launcher.launch(command, func(bash *exec.Cmd) error {
+		bash.Dir, bash.Env = env.Dir, slices.Concat(env.Environ, unattended)
+		bash.Stdout, bash.Stderr = writer, writer
+		if env.Start != nil {
+			return env.Start(bash)
+		}
+		return bash.Start()
+	})
 	if err != nil {
 		discard(reader)
 		return nil, nil, err

@@ -9,16 +9,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os/exec"
-	"slices"
 	"sync"
 	"time"
 )
 
 // Options configures a Shell.
 type Options struct {
-	// Environ is the whole environment of commands. Nothing else is inherited.
-	Environ []string
 	// Timeout is when a command that set no timeout of its own becomes a job.
 	// The default is two minutes.
 	Timeout time.Duration
@@ -52,9 +48,8 @@ var unattended = []string{
 
 // New returns a Shell. It starts no process before the first command.
 func New(options Options) *Shell {
-	withoutDuplicates := (&exec.Cmd{Env: slices.Concat(options.Environ, unattended)}).Environ()
 	s := &Shell{
-		launcher:    newLauncher(withoutDuplicates),
+		launcher:    newLauncher(),
 		timeout:     cmp.Or(options.Timeout, 2*time.Minute),
 		longestWait: 10 * time.Minute,
 		grace:       5 * time.Second,

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -43,7 +44,8 @@ func newFixture(t *testing.T, environ ...string) *fixture {
 		default:
 		}
 	}}
-	f.Shell = New(Options{Environ: append(environ, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir())})
+	f.env.Environ = slices.Concat(environ, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()})
+	f.Shell = New(Options{})
 	f.grace = 200 * time.Millisecond
 	t.Cleanup(f.Close)
 	return f
