@@ -21,6 +21,25 @@ func (p completions) parse(root Value, req *Request) error {
 			return fmt.Errorf("tools[%d].function.parameters: %w", i, err)
 		}
 	}
+	if strings.Contains(strings.ToLower(req.Model), "stral") {
+		return checkAlternation(req.Messages)
+	}
+	return nil
+}
+
+// checkAlternation is the rule of Mistral's chat templates.
+func checkAlternation(messages []Value) error {
+	userIsNext := true
+	for _, m := range messages {
+		role := m.get("role").str()
+		if role != "user" && (role != "assistant" || len(m.get("tool_calls").list()) > 0) {
+			continue
+		}
+		if (role == "user") != userIsNext {
+			return errors.New("conversation roles must alternate user and assistant roles except for tool calls and results")
+		}
+		userIsNext = !userIsNext
+	}
 	return nil
 }
 

@@ -27,7 +27,8 @@ func (p responses) parse(root Value, req *Request) error {
 			return fmt.Errorf("tools[%d].parameters: %w", i, err)
 		}
 	}
-	if limit := root.get("max_output_tokens"); !limit.empty() && limit.number() < 16 {
+	limit := root.get("max_output_tokens")
+	if req.maxOutput = limit.number(); !limit.empty() && req.maxOutput < 16 {
 		return errors.New("max_output_tokens must be at least 16")
 	}
 	if strings.HasPrefix(req.Model, "gpt-6") {

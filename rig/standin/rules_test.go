@@ -152,3 +152,14 @@ func TestCompletionsRefusals(t *testing.T) {
 		{`"parameters":{}`, `"parameters":{"oneOf":[]}`, "oneOf"},
 	})
 }
+
+func TestMistralWantsRolesToAlternate(t *testing.T) {
+	const reply = `{"role":"assistant","content":"said"},`
+	valid := `{"model":"devstral","messages":[{"role":"user","content":"m"},
+		{"role":"assistant","tool_calls":[{"id":"a","function":{"name":"t","arguments":"{}"}}]},
+		{"role":"tool","tool_call_id":"a","content":"out"},` + reply + `{"role":"user","content":"more"}]}`
+	checkEdits(t, Start(t, nil).URL+"/v1/chat/completions", valid, []edit{
+		{reply, "", "alternate"},
+		{`"m"},`, `"m"},{"role":"user","content":"again"},`, "alternate"},
+	})
+}
