@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,6 +23,21 @@ max_agents: 16
 max_depth: 0
 max_steps: 50
 timeout: 1h30m
+max_cost: $2.50
+allow: [bash(git *)]
+deny:
+  - read(.env)
+  - "bash(git push *)"
+policy: {installs: ask}
+sandbox:
+  network: false
+  write: [/cache/]
+  read: /data
+  env: [NPM_TOKEN]
+worktree:
+  copy: [.env, "*.local"]
+  setup: npm ci
+  merge: patch
 jobs:
   wave: all
   deadline: 2h
@@ -43,12 +59,16 @@ models:
 
 var everySetting = Config{
 	Model: "compat/Qwen/Qwen3", FallbackModel: "openai/gpt", Effort: "high", Mode: "ask", Personality: "Terse.\nDry.",
-	MaxAgents: 16, MaxSteps: 50, Timeout: 90 * time.Minute,
+	MaxAgents: 16, MaxSteps: 50, Timeout: 90 * time.Minute, MaxCost: 2.5,
+	Allow: []string{"bash(git *)"}, Deny: []string{"read(.env)", "bash(git push *)"},
+	Policy:    Policy{Installs: "ask"},
+	Sandbox:   Sandbox{Write: []string{"/cache"}, Read: []string{"/data"}, Env: []string{"NPM_TOKEN"}},
+	Worktree:  Worktree{Copy: []string{".env", "*.local"}, Setup: "npm ci", Merge: "patch"},
 	Jobs:      Jobs{Wave: WaveAll, Deadline: 2 * time.Hour, DetachedDeadline: 48 * time.Hour, NoProgress: 5 * time.Minute},
 	Bash:      Bash{Timeout: 30 * time.Second},
 	Requests:  Requests{Stall: 3 * time.Minute},
 	Providers: map[string]Provider{"local": {BaseURL: "http://localhost:8080/v1", RequestsPerMinute: 60, MaxConcurrent: 2}},
-	Models:    map[string]Model{"local/big-1.5": {Window: 128000, MaxOutput: 8192, Input: 3, Output: 15, CacheRead: 0.3, CacheWrite: 3.75}},
+	Models:    map[string]Model{"local/big-1.5": {Window: 128000, MaxOutput: 8192, Input: new(3.0), Output: new(15.0), CacheRead: new(0.3), CacheWrite: new(3.75)}},
 }
 
 func must(t testing.TB, err error) {
@@ -59,7 +79,7 @@ func must(t testing.TB, err error) {
 }
 
 func withFiles(t *testing.T, home, project string) Places {
-	places := Places{Home: t.TempDir(), Root: t.TempDir()}
+	places := Places{Home: t.TempDir(), State: t.TempDir(), UserHome: "/home/me", Root: t.TempDir()}
 	must(t, os.Mkdir(filepath.Join(places.Root, ".tutti"), 0o700))
 	must(t, os.WriteFile(filepath.Join(places.Home, fileName), []byte(home), 0o600))
 	must(t, os.WriteFile(filepath.Join(places.Root, ".tutti", fileName), []byte(project), 0o600))
@@ -86,8 +106,13 @@ func TestLoad(t *testing.T) {
 		{"keys with no value", "mode:\njobs:\nmax_agents: ~\n", Default()},
 		{"a dotted key", "jobs.wave: 0s", changed(func(c *Config) { c.Jobs.Wave = 0 })},
 		{"a percent sign", "compaction: {at: 70%}", changed(func(c *Config) { c.Compaction.At = 70 })},
+		{"no limit on cost", "max_cost: None", Default()},
+		{"no for false", "sandbox.network: No", changed(func(c *Config) { c.Sandbox.Network = false })},
+		{"a free model", "models: {a/b: {input: 0, output: 0}}", changed(func(c *Config) {
+			c.Models = map[string]Model{"a/b": {Input: new(0.0), Output: new(0.0)}}
+		})},
 		{"aliases", "models:\n  a/b: &base {window: 9, input: 1}\n  a/c: {input: 2, <<: *base}\n  a/d: *base", changed(func(c *Config) {
-			c.Models = map[string]Model{"a/b": {Window: 9, Input: 1}, "a/c": {Window: 9, Input: 2}, "a/d": {Window: 9, Input: 1}}
+			c.Models = map[string]Model{"a/b": {Window: 9, Input: new(1.0)}, "a/c": {Window: 9, Input: new(2.0)}, "a/d": {Window: 9, Input: new(1.0)}}
 		})},
 	} {
 		t.Run(tc.why, func(t *testing.T) {
@@ -127,6 +152,20 @@ func TestMistakes(t *testing.T) {
 		{"providers:\n  a:\n    base_url: localhost:80", `:3: providers.a.base_url cannot be "localhost:80"`},
 		{"models:\n  opus: {}", `:2: "opus" is not a valid name under models; use PROVIDER/ID`},
 		{"models:\n  a/b: {input: nan}", `:2: models.a/b.input cannot be "nan"`},
+		{"max_cost: 1,50", `:1: max_cost cannot be "1,50"; use dollars, such as 5 or $2.50, or none`},
+		{"max_cost: -1", `:1: max_cost cannot be "-1"`},
+		{"max_cost: nan", `:1: max_cost cannot be "nan"`},
+		{"deny: read(a), read(b)", ":1: deny has a comma outside a list"},
+		{"deny:\n- read(a)\n- bash(echo a: b)", ":3: deny cannot hold an item that is a mapping"},
+		{"deny: ['']", `:1: deny cannot be ""`},
+		{"sandbox.network: maybe", `:1: sandbox.network cannot be "maybe"; use true or false`},
+		{"sandbox.read: [~]", ":1: sandbox.read cannot hold an item that is empty"},
+		{"sandbox.write: [$HOME/x]", `:1: sandbox.write cannot hold "$HOME/x": write a plain path`},
+		{"sandbox.write: [~ann/x]", `:1: sandbox.write cannot hold "~ann/x"`},
+		{"sandbox.env: [A=b]", `:1: sandbox.env cannot be "A=b"`},
+		{"worktree.copy: [../x]", `:1: worktree.copy cannot be "../x"`},
+		{"worktree.copy: ['a[']", `:1: worktree.copy cannot be "a["`},
+		{`models: {"a/\e[2K": {}}`, `:1: "a/\x1b[2K" is not a valid name`},
 		{"mode:ask", ":1: found a single value"},
 		{"mode: ask\neffort: 'high", ":2: not valid YAML"},
 		{"mode: ask\neffort:\u00a0high", `:2: not valid YAML at "effort:\u00a0high"`},
@@ -146,33 +185,29 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
-func TestProjectCannotLoosen(t *testing.T) {
-	const home = "mode: ask\ntimeout: 1h\nproviders: {a: {base_url: 'https://a.example'}}"
-	want, _, err := Load(withFiles(t, home, ""))
-	must(t, err)
-	for _, line := range []string{
-		"mode: auto", "max_agents: 9", "max_depth: 4", "max_steps: 1001", "timeout: 2h", "timeout: none", "timeout: 0s",
-		"jobs: {deadline: 2h}", "jobs.detached_deadline: 25h", "jobs.no_progress: 1h", "requests.stall: 1h", "requests.patience: 1h",
-		"providers: {a: {base_url: 'https://b.example'}}", "models: {a/b: {input: 0.01}}",
-	} {
-		places := withFiles(t, home, line)
-		got, warnings, err := Load(places)
-		must(t, err)
-		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", line, diff)
+func TestBadRuleIsNamedWithItsLine(t *testing.T) {
+	check := func(rule string) error {
+		if !strings.HasSuffix(rule, ")") {
+			return errors.New("close the bracket")
 		}
-		if len(warnings) != 1 || !strings.Contains(warnings[0], fileName+":1: ") || !strings.HasSuffix(warnings[0], filepath.Join(places.Home, fileName)) {
-			t.Errorf("%s: warnings %q", line, warnings)
+		return nil
+	}
+	for _, key := range []string{"allow", "deny"} {
+		places := withFiles(t, "", key+":\n  - read(a)\n  # note\n  - read(b")
+		want := places.Project().Path(fileName) + ":4: " + key + ` cannot hold "read(b": close the bracket`
+		if _, _, err := Load(places, check); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
 
-func TestProjectCanTightenAndChoose(t *testing.T) {
-	got, warnings, err := Load(withFiles(t, "max_agents: 32\nmodel: a/b", "max_agents: 16\nmode: read\ntimeout: 9h\nmodel: a/c"))
+func TestPathsAreMadeAbsolute(t *testing.T) {
+	places := withFiles(t, "sandbox.write: ['~', ~/.gradle, ../shared, out/, ./out]", "")
+	got, _, err := Load(places)
 	must(t, err)
-	want := changed(func(c *Config) { c.MaxAgents, c.Mode, c.Timeout, c.Model = 16, "read", 9*time.Hour, "a/c" })
-	if diff := cmp.Diff(want, got); diff != "" || warnings != nil {
-		t.Errorf("warnings %q (-want +got):\n%s", warnings, diff)
+	want := []string{"/home/me", "/home/me/.gradle", filepath.Join(places.Root, "../shared"), filepath.Join(places.Root, "out")}
+	if diff := cmp.Diff(want, got.Sandbox.Write); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 
@@ -202,11 +237,12 @@ func TestLocate(t *testing.T) {
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	at := func(path string) string { return filepath.Join(top, path) }
-	for _, dir := range []string{"repo/.git", "repo/sub/deep", "repo/linked/sub", "plain"} {
+	for _, dir := range []string{".config/.git", "repo/.git", "repo/sub/deep", "repo/linked/sub", "plain"} {
 		must(t, os.MkdirAll(at(dir), 0o700))
 	}
 	must(t, os.WriteFile(at("repo/linked/.git"), nil, 0o600))
 	must(t, os.Symlink(at("repo/sub/deep"), at("link")))
+	must(t, os.Symlink(at("plain"), at("repo/out")))
 	type env = map[string]string
 	for _, tc := range []struct {
 		env  env
@@ -216,6 +252,16 @@ func TestLocate(t *testing.T) {
 		{env{"TUTTI_HOME": "/t", "XDG_CONFIG_HOME": "/c"}, "link", Places{"/t", "/t", "", at("repo/sub/deep"), at("repo")}},
 		{env{"HOME": "/h", "XDG_CONFIG_HOME": "/c", "XDG_STATE_HOME": "/s"}, "repo/linked/sub", Places{"/c/tutti", "/s/tutti", "/h", at("repo/linked/sub"), at("repo/linked")}},
 		{env{"HOME": "/h", "XDG_CONFIG_HOME": "relative"}, "plain", Places{"/h/.config/tutti", "/h/.local/state/tutti", "/h", at("plain"), at("plain")}},
+		{env{"TUTTI_HOME": ".tutti"}, "plain", Places{}},
+		{env{"TUTTI_HOME": at("repo/.tutti")}, "repo/sub", Places{}},
+		{env{"TUTTI_HOME": at("link/new")}, "repo", Places{}},
+		{env{"TUTTI_HOME": at("repo/out/new")}, "repo", Places{}},
+		{env{"HOME": top, "XDG_STATE_HOME": at("repo/state")}, "repo", Places{}},
+		{env{"HOME": at("repo/sub")}, "repo", Places{}},
+		{env{"TUTTI_HOME": at("plain/t")}, "plain", Places{at("plain/t"), at("plain/t"), "", at("plain"), at("plain")}},
+		// Dotfiles are the user's own.
+		{env{"HOME": at("repo")}, "repo", Places{at("repo/.config/tutti"), at("repo/.local/state/tutti"), at("repo"), at("repo"), at("repo")}},
+		{env{"HOME": top}, ".config", Places{at(".config/tutti"), at(".local/state/tutti"), top, at(".config"), at(".config")}},
 		{env{}, "plain", Places{}},
 		{env{"HOME": "/h"}, "missing", Places{}},
 		{env{"HOME": "/h"}, "repo/linked/.git", Places{}},

@@ -129,7 +129,7 @@ func untidyHistory(t testing.TB) []chat.Message {
 }
 
 func TestUntidyHistoryIsAccepted(t *testing.T) {
-	for _, ref := range append([]string{"compat/deepseek-chat"}, everyProtocol...) {
+	for _, ref := range append([]string{"compat/deepseek-chat", "compat/devstral"}, everyProtocol...) {
 		t.Run(ref, func(t *testing.T) {
 			server := play(t, Options{}, steps())
 			a := newAgent(t, server.Registry, ref)
@@ -198,6 +198,7 @@ func TestRequestSettings(t *testing.T) {
 		ref          string
 		opts         Options
 		window, used int
+		limit        int
 		want         map[string]string // JSON by path; "" for absent
 	}{
 		{ref: claudeRef, want: map[string]string{
@@ -210,7 +211,14 @@ func TestRequestSettings(t *testing.T) {
 		{ref: "anthropic/claude-opus-4-1", want: map[string]string{"thinking": ""}},
 		{ref: "anthropic/claude-sonnet-4-5-20250929", want: map[string]string{"thinking": "", "max_tokens": "64000"}},
 		{ref: "anthropic/claude-haiku-4-5", opts: Options{Effort: "medium"}, want: map[string]string{"thinking.budget_tokens": "8192", "output_config": ""}},
-		{ref: "anthropic/claude-haiku-4-5", opts: Options{Effort: "max"}, window: 5000, used: 4900, want: map[string]string{"thinking.budget_tokens": "1024"}},
+		{ref: "anthropic/claude-haiku-4-5", opts: Options{Effort: "max"}, window: 5000, used: 3400, want: map[string]string{"thinking.budget_tokens": "1024"}},
+		{ref: "anthropic/claude-haiku-4-5", opts: Options{Effort: "medium"}, limit: 9500, want: map[string]string{"thinking.budget_tokens": "8192", "max_tokens": "9500"}},
+		{ref: "anthropic/claude-haiku-4-5", opts: Options{Effort: "high"}, limit: 16_000, want: map[string]string{"thinking.budget_tokens": "8192"}},
+		{ref: "anthropic/claude-haiku-4-5", opts: Options{Effort: "high"}, limit: 1024, want: map[string]string{"thinking": "", "max_tokens": "1024"}},
+		{ref: claudeRef, window: 1000, used: 999, limit: 100, want: map[string]string{"max_tokens": "100"}},
+		{ref: gptRef, limit: 3, want: map[string]string{"max_output_tokens": "16"}},
+		{ref: "openai/gpt-4o", limit: 50_000, want: map[string]string{"max_output_tokens": "16384"}},
+		{ref: compatRef, opts: Options{Models: limited}, limit: 9000, want: map[string]string{"max_tokens": "8000"}},
 		{ref: claudeRef, window: 200_000, used: 160_000, want: map[string]string{"max_tokens": "30000"}},
 		{ref: gptRef, want: map[string]string{
 			"store": "false", "prompt_cache_key": `"session-1"`, "tools.0.strict": "false", "reasoning": `{"summary":"auto"}`, "max_output_tokens": "",
@@ -227,7 +235,7 @@ func TestRequestSettings(t *testing.T) {
 	} {
 		server := play(t, tc.opts, steps())
 		a := newAgent(t, server.Registry, tc.ref)
-		a.Window, a.Used = tc.window, tc.used
+		a.Window, a.Used, a.MaxOutput = tc.window, tc.used, tc.limit
 		a.step()
 		for path, want := range tc.want {
 			if got := gjson.Get(server.lastBody(), path).Raw; got != want {
@@ -248,5 +256,48 @@ func TestSiblingsShareTheirHeadAndHistoryIsEncodedOnce(t *testing.T) {
 	a.step()
 	if strings.Contains(server.lastBody(), "encoded again") {
 		t.Error("the first message was encoded twice")
+	}
+}
+
+func TestUserMessagesInARowAreJoined(t *testing.T) {
+	say := func(text string) chat.Message { return chat.Say(chat.User, text) }
+	results := chat.Message{Role: chat.User, Blocks: []chat.Block{{Type: chat.ResultBlock, ID: "a", Text: "contents"}}}
+	history := []chat.Message{
+		say("Do JOB"), say("one"), {Role: chat.Assistant}, say("two"),
+		{Role: chat.Assistant, Blocks: []chat.Block{call("a", "read", "{}")}}, results, say("three"), say("four"),
+	}
+	for ref, roles := range map[string]string{
+		compatRef:                 `["system","user","assistant","tool","user"]`,
+		"compat/Devstral-Small-2": `["system","user","assistant","tool","assistant","user"]`,
+	} {
+		server := play(t, Options{}, steps())
+		live, shared := newAgent(t, server.Registry, ref), ""
+		for n := 1; n <= len(history); n++ {
+			if history[n-1].Role == chat.Assistant {
+				continue
+			}
+			resumed := newAgent(t, server.Registry, ref)
+			live.Messages, resumed.Messages = history[:n:n], history[:n:n]
+			live.step()
+			body := server.lastBody()
+			if resumed.step(); body != server.lastBody() || !strings.HasPrefix(body, shared) {
+				t.Errorf("%s, %d messages:\n   live %s\nresumed %s\n before %s", ref, n, body, server.lastBody(), shared)
+			}
+			shared = strings.TrimSuffix(body, `"}]}`)
+		}
+		wantPhrases(t, server.lastBody(), `"Do JOB\n\none\n\ntwo"`, `"content":"contents"`, `"three\n\nfour"`)
+		if got := gjson.Get(server.lastBody(), "messages.#.role").Raw; got != roles {
+			t.Errorf("%s: roles %s, want %s", ref, got, roles)
+		}
+	}
+}
+
+func TestJoiningSparesARequestInFlight(t *testing.T) {
+	c := newAgent(t, play(t, Options{}).Registry, compatRef).conversation.(*conversation)
+	c.history = make([]byte, 0, 1024)
+	messages := []chat.Message{chat.Say(chat.User, "one"), chat.Say(chat.User, "two")}
+	inFlight := c.encode(messages[:1])
+	if c.encode(messages); string(inFlight) != `{"role":"user","content":"one"}` {
+		t.Errorf("it became %s", inFlight)
 	}
 }

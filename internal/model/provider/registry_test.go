@@ -107,7 +107,7 @@ func TestAddressesAndCredentials(t *testing.T) {
 }
 
 func TestPricesAndWindows(t *testing.T) {
-	overrides := map[string]Info{"anthropic/claude-opus-5-6": {Window: 5000, Output: 1}, "compat/paid": {Input: 1, Output: 2}}
+	overrides := map[string]Info{"anthropic/claude-opus-5-6": {Window: 5000, Output: new(1.0)}, "compat/paid": {Input: new(1.0), Output: new(2.0)}}
 	some := standin.Usage{Input: 1000, Output: 100, CacheRead: 10_000, CacheWrite: 2000}
 	for _, tc := range []struct {
 		ref    string
@@ -118,9 +118,11 @@ func TestPricesAndWindows(t *testing.T) {
 		{claudeRef, some, 1_000_000, 2000 + 1000 + 1000 + 5000},
 		{"anthropic/claude-sonnet-4-5-20250929", some, 200_000, 3000 + 1500 + 3000 + 7500},
 		{"anthropic/claude-haiku-5-5", standin.Usage{Input: 100_000, Output: 100}, 1_000_000, 10_000 + 50},
-		{"anthropic/claude-haiku-5-5", standin.Usage{Input: 100_000, CacheRead: 100}, 1_000_000, 5 * (10_000 + 1)},
+		{"anthropic/claude-haiku-5-5", standin.Usage{Input: 100_000, CacheRead: 100, Output: 100}, 1_000_000, 5 * (10_000 + 1 + 50)},
 		{"anthropic/claude-opus-5-6", some, 5000, 4000 + 100 + 2000 + 10_000},
 		{"openai/gpt-6.1-sol-2026-09-01", some, 1_050_000, 2000 + 1000 + 1000 + 5000},
+		{"openai/gpt-6-astra", standin.Usage{Input: 272_000, Output: 100}, 1_050_000, 2_720_000 + 5000},
+		{"openai/gpt-6-astra", standin.Usage{Input: 272_000, CacheRead: 1, Output: 100}, 1_050_000, 5_440_000 + 2 + 7500},
 		{"compat/paid", some, 128_000, 13_000 + 200},
 		{"anthropic/claude-sonnet-7", some, 200_000, 0},
 	} {

@@ -151,7 +151,11 @@ func TestOddStreams(t *testing.T) {
 			if tc.stop == "" {
 				want.Stop = chat.Finished
 			}
-			if diff := cmp.Diff(want, a.step()); diff != "" {
+			got := a.step()
+			if tc.usage == (chat.Usage{}) {
+				got.Usage.CostUSD, got.Usage.Unpriced = 0, false // estimates have their own test
+			}
+			if diff := cmp.Diff(want, got); diff != "" {
 				t.Fatalf("(-want +got):\n%s", diff)
 			}
 			<-bodies
