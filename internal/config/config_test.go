@@ -132,7 +132,7 @@ func TestMistakes(t *testing.T) {
 		laughs += fmt.Sprintf("- &a%d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for _, tc := range []struct{ text, want string }{
-		{"# note\nmodle: a/b", `:2: unknown key "modle"; use one of model, fallback_model,`},
+		{"# note\nmodell: a/b", `:2: unknown key "modell"; use one of model, fallback_model,`},
 		{"jobs:\n  wav: 1s", `:2: unknown key "jobs.wav"; use one of wave, deadline,`},
 		{"providers:\n  a:\n    url: x", `:3: unknown key "providers.a.url"; use one of base_url,`},
 		{"mode: ask\n\nmode: full", ":3: mode is already set at line 1"},

@@ -32,8 +32,8 @@ func checkEdits(t *testing.T, url, valid string, edits []edit) {
 			t.Fatalf("the request has no %s", e.old)
 		}
 		resp, got, err := post(url, strings.Replace(valid, e.old, e.new, 1))
-		if err != nil || (resp.StatusCode == 400) != (e.refusal != "") || !strings.Contains(got, e.refusal) {
-			t.Errorf("%.60s -> %.60s: %d %s %v; want %q", e.old, e.new, resp.StatusCode, got, err, e.refusal)
+		if err != nil || (resp.status == 400) != (e.refusal != "") || !strings.Contains(got, e.refusal) {
+			t.Errorf("%.60s -> %.60s: %d %s %v; want %q", e.old, e.new, resp.status, got, err, e.refusal)
 		}
 	}
 }

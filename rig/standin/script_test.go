@@ -21,10 +21,10 @@ func TestFaultBodiesEventsAndKeepAlives(t *testing.T) {
 			{"status":429,"body":{"error":"no credit"},"headers":{"x-should-retry":"false"}},
 			{"event":true,"body":{"error":"midway"}},{"stall_ms":3,"keep_alive_ms":1},{"stop":"odd_ending"}]}]}]`).URL + d.path
 		body := d.body("U:m", true)
-		if resp, got, _ := post(url, body); got != `{"error":"no credit"}`+"\n" || resp.Header.Get("X-Should-Retry") != "false" {
-			t.Errorf("%s: want the scripted error, got %v %s", d.path, resp.Header, got)
+		if resp, got, _ := post(url, body); got != `{"error":"no credit"}`+"\n" || resp.header.Get("X-Should-Retry") != "false" {
+			t.Errorf("%s: want the scripted error, got %v %s", d.path, resp.header, got)
 		}
-		if resp, got, _ := post(url, body); resp.StatusCode != 200 || !strings.HasSuffix(got, `data: {"error":"midway"}`+"\n\n") {
+		if resp, got, _ := post(url, body); resp.status != 200 || !strings.HasSuffix(got, `data: {"error":"midway"}`+"\n\n") {
 			t.Errorf("%s: want an error event, got %s", d.path, got)
 		}
 		keepAlive := protocols[d.path[strings.LastIndex(d.path, "/")+1:]].keepAlive()
@@ -64,7 +64,7 @@ func TestWindow(t *testing.T) {
 		if _, got, _ := post(url+d.path, fits); !strings.Contains(got, fmt.Sprintf(`_tokens":%d,`, len(fits)/4)) {
 			t.Errorf("%s: want a usage of %d, got %s", d.path, len(fits)/4, got)
 		}
-		if resp, got, _ := post(url+d.path, d.body("U:"+strings.Repeat("m", 400), true)); resp.StatusCode != 400 || !strings.Contains(got, refusal) {
+		if resp, got, _ := post(url+d.path, d.body("U:"+strings.Repeat("m", 400), true)); resp.status != 400 || !strings.Contains(got, refusal) {
 			t.Errorf("%s: want %q, got %s", d.path, refusal, got)
 		}
 	}

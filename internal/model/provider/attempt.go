@@ -41,7 +41,7 @@ func (m *remote) attempt(ctx context.Context, body net.Buffers, draft *wire.Draf
 	}
 
 	// Unlike a Client, a transport follows no redirect: the key stays here.
-	resp, err := m.registry.opts.Transport.RoundTrip(m.server.post(request, body))
+	resp, err := m.registry.opts.Transport.RoundTrip(m.server.post(request, body)) //nolint:bodyclose // closed after the drain
 	if err != nil {
 		defer end()
 		return m.broken(request, chat.Unreachable, err)
