@@ -48,6 +48,8 @@ type Block struct {
 	Text   string  `json:"text,omitempty"`
 	Images []Image `json:"images,omitempty"`
 	Failed bool    `json:"failed,omitempty"`
+	// Job is the job whose letter a result delivered.
+	Job string `json:"job,omitempty"`
 	// Instruction marks the words of a person, or of a sub-agent's owner.
 	// Compaction keeps them as they are.
 	Instruction bool `json:"instruction,omitempty"`

@@ -181,6 +181,12 @@ func unansweredResults(calls, results []chat.Block, room int) chat.Block {
 	var b strings.Builder
 	var images []chat.Image
 	b.WriteString("Your last calls returned this. Where a part is left out, ask for it again in a smaller piece.\n")
+	results = slices.Clone(results)
+	for i, result := range results {
+		if result.Job != "" { // a letter, and so restated with the others
+			results[i].Text = "The result of job " + result.Job + " follows."
+		}
+	}
 	for i, result := range fit(results, room) {
 		verb := "returned"
 		if result.Failed {

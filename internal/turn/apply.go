@@ -195,8 +195,7 @@ func effect(p *chat.Prompt, name string) chat.Effect {
 
 func (s *State) applyCall(a *Agent, e *chat.Event) {
 	if len(e.Letters) > 0 {
-		a.remove(e.Letters)
-		a.Failures = nil
+		a.Unseen, a.Failures = append(a.Unseen, a.remove(e.Letters)...), nil
 	}
 	c := a.call(e.Call)
 	if c == nil || c.Stage == Answered {

@@ -135,7 +135,7 @@ func (s *State) record(a *Agent, c *Call, result chat.Block, consumed *Letter) {
 	result.Type, result.ID, result.Name, result.Text = chat.ResultBlock, c.ID, c.Name, valid(result.Text)
 	e := chat.Event{Type: chat.CallEnded, Call: c.Key, Result: &result}
 	if consumed != nil {
-		e.Letters = []int64{consumed.ID}
+		e.Letters, result.Job = []int64{consumed.ID}, consumed.Job
 	}
 	s.emit(a, e)
 	a.activeAt = s.now
