@@ -13,13 +13,15 @@ import (
 // whole tree, so delegating never widens it.
 type Mode string
 
-// The modes.
+// The modes other than [Ask].
 const (
 	Read Mode = "read"
-	Ask  Mode = "ask"
 	Auto Mode = "auto"
 	Full Mode = "full"
 )
+
+// Ask is untyped because it is both a [Mode] and a [Verdict].
+const Ask = "ask"
 
 // Check returns a *tool.Refusal if the mode does not allow a call.
 func (m Mode) Check(spec chat.ToolSpec, args string) error {
@@ -43,9 +45,9 @@ func (m Mode) Check(spec chat.ToolSpec, args string) error {
 func (m Mode) Notice() string {
 	switch m {
 	case Read:
-		return "The mode is now read: you cannot change files or run commands. Investigate with the other tools, and report."
+		return "The mode is now read: you cannot change files, and can run only plain read-only commands such as ls, grep and git log. Investigate, and report."
 	case Ask:
-		return "The mode is now ask: each change and command needs a person's approval, and is refused if nobody is there."
+		return "The mode is now ask: each change, and each command that is not plainly read-only, needs a person's approval, and is refused if nobody is there."
 	}
 	return "The mode is now " + string(m) + ": you may change files and run commands."
 }

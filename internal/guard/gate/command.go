@@ -1,0 +1,164 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tutti/tutti/internal/excerpt"
+	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/guard/policy"
+)
+
+func (g *Gate) command(ctx context.Context, call Call) Decision {
+	var in struct {
+		Command string
+		Unlock  bool
+	}
+	if !decode(call.Args, &in) || strings.TrimSpace(in.Command) == "" || strings.ContainsRune(in.Command, 0) {
+		return Decision{Verdict: Allow}
+	}
+	allowed := Decision{Verdict: Allow, Unlocked: in.Unlock}
+	if g.mode == Full && len(g.deny) == 0 {
+		return allowed
+	}
+	report := g.policy.Judge(ctx, in.Command, call.Dir, call.Root)
+	if d, found := g.deniesCommand(call, in.Command, in.Unlock, report); found {
+		return d
+	}
+	if g.mode == Full {
+		return allowed
+	}
+
+	d, tool := Decision{Verdict: Ask, Unlocked: in.Unlock}, "bash"
+	if in.Unlock {
+		tool = "unlock"
+	}
+	var rules []Rule
+	if g.mode != Read {
+		rules = g.allowing(call, tool)
+	}
+	if slices.ContainsFunc(rules, func(r Rule) bool { return r.pattern == "" || len(r.whole) == 1 && r.whole.matches(in.Command) }) {
+		return allowed
+	}
+	harm, doubt := report.Unread, ""
+	for _, part := range report.Parts {
+		if part.Harm == "" && !g.doubts(part, in.Unlock) ||
+			slices.ContainsFunc(rules, func(r Rule) bool { return r.command.allows(part.Words) }) ||
+			!in.Unlock && g.mode != Read && g.allowsRedirect(call, part) {
+			continue
+		}
+		harm, doubt = cmp.Or(harm, part.Harm), cmp.Or(doubt, gist(part)+" is not known to be read-only")
+	}
+	switch {
+	case g.mode == Read && in.Unlock:
+		return Decision{Verdict: Deny, Reason: "mode read allows no unlock"}
+	case in.Unlock && harm != "":
+		d.Reason = harm + ", and unlock runs it outside the sandbox"
+	case in.Unlock && (doubt != "" || len(rules) == 0):
+		d.Reason = "unlock runs the command outside the sandbox"
+	case harm == "" && doubt == "":
+		return allowed
+	case g.mode == Read:
+		return Decision{Verdict: Deny, Reason: "mode read allows no change, and " + cmp.Or(harm, doubt)}
+	case harm != "":
+		d.Reason = harm
+	case g.mode == Ask:
+		d.Reason = "mode ask asks before each change, and " + doubt
+	default:
+		d.Reason = "there is no sandbox, and " + doubt
+	}
+	d.Grant = grant(tool, in.Command)
+	return d
+}
+
+// doubts reports whether a part needs leave even if it does no harm. Outside
+// the lock that is nearly every part, as even cat can read a key there.
+func (g *Gate) doubts(part *policy.Part, unlock bool) bool {
+	if unlock {
+		return !part.Inert
+	}
+	return part.Changes && (g.mode != Auto || !g.sandboxed)
+}
+
+// allowsRedirect lets a rule for editing a file cover "> file".
+func (g *Gate) allowsRedirect(call Call, part *policy.Part) bool {
+	return part.Redirect && part.Harm == "" && len(part.Writes) > 0 && !slices.ContainsFunc(part.Writes, func(path policy.Path) bool {
+		_, err := call.Paths.Writable(call.Dir, path.Real)
+		return !g.allowsFile(call, "write", path.Real, err != nil, errors.Is(err, guard.ErrControl))
+	})
+}
+
+func (g *Gate) deniesCommand(call Call, line string, unlock bool, report policy.Report) (Decision, bool) {
+	hasRules := len(g.denyPaths) > 0
+	for _, rule := range g.deny {
+		if rule.tool != "bash" && (rule.tool != "unlock" || !unlock) {
+			continue
+		}
+		hasRules = true
+		if rule.pattern == "" || rule.whole.matches(strings.TrimSpace(line)) {
+			return denied(rule, "this command"), true
+		}
+		if i := slices.IndexFunc(report.Parts, rule.command.denies); i >= 0 {
+			return denied(rule, gist(report.Parts[i])), true
+		}
+	}
+	unread := report.Unread
+	// Where there is a sandbox, that keeps a command from hidden paths.
+	guardsHidden := !g.sandboxed && !unlock && g.mode != Full
+	if len(g.denyPaths) > 0 || guardsHidden {
+		paths, whole := report.Named()
+		if !whole {
+			unread = cmp.Or(unread, "the command names too many files to check")
+		}
+		for _, path := range paths {
+			if rule, found := g.denyingPath(call.Root, "read", path); found {
+				return denied(rule, path.Named), true
+			}
+			if !guardsHidden {
+				continue
+			}
+			if _, err := call.Paths.Readable(call.Dir, path.Real); errors.Is(err, guard.ErrHidden) {
+				return hidden(path.Named), true
+			}
+		}
+	}
+	for _, part := range report.Parts {
+		for _, path := range part.Writes {
+			if rule, found := g.denyingPath(call.Root, "write", path); found {
+				return denied(rule, path.Named), true
+			}
+		}
+	}
+	if unread != "" && hasRules {
+		return Decision{Verdict: Deny, Reason: unread + ", so the deny rules cannot be applied; mend it or split it up"}, true
+	}
+	return Decision{}, false
+}
+
+func (g *Gate) denyingPath(root, tool string, path policy.Path) (Rule, bool) {
+	for _, file := range []string{path.Named, path.Real} {
+		if rule, found := g.denying(root, tool, file); found {
+			return rule, true
+		}
+	}
+	// To delete or move a folder changes all that it holds.
+	for _, rule := range g.denyPaths {
+		if tool == "write" && (rule.tool == "read" || rule.covers(tool)) && rule.path.liesBelow(root, path.Real) {
+			return rule, true
+		}
+	}
+	return Rule{}, false
+}
+
+func gist(part *policy.Part) string {
+	return "`" + excerpt.Line(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && !unicode.IsSpace(r) {
+			return '…'
+		}
+		return r
+	}, strings.Join(part.Words, " ")), 60) + "`"
+}

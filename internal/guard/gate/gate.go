@@ -1,0 +1,188 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/guard/policy"
+)
+
+// Config is what is the same for every call of a session.
+type Config struct {
+	Mode Mode
+	// Allow and Deny hold rules, as [ParseRule] reads them.
+	Allow, Deny []string
+	// Sandboxed says that the operating system confines commands.
+	Sandboxed bool
+	// The rest is as in [policy.Config].
+	AskInstalls bool
+	UserHome    string
+	Temp        []string
+	Git         func(ctx context.Context, dir string, args ...string) ([]byte, error)
+}
+
+// Call is a tool call that waits to run.
+type Call struct {
+	Tool chat.ToolSpec
+	Args string
+	// Dir is the caller's working directory, and Root the real path of its workspace.
+	Dir, Root string
+	// Paths are the locked ones.
+	Paths *guard.Paths
+	// Grants are stored approvals. One without a wildcard covers only the call
+	// that it was made for.
+	Grants []string
+	// Approved says that a person approved this very call. It lifts no denial.
+	Approved bool
+}
+
+// Verdict is Allow, Ask or Deny.
+type Verdict string
+
+// The verdicts other than [Ask].
+const (
+	Allow Verdict = "allow"
+	Deny  Verdict = "deny"
+)
+
+// Decision is the answer to a call.
+type Decision struct {
+	Verdict Verdict
+	// Reason is a clause for a person and a model. It is empty with Allow.
+	Reason string
+	// Grant comes with Ask. It is a rule that covers this call and no other.
+	Grant string
+	// Unlocked says that the call, if it runs, runs outside the lock.
+	Unlocked bool
+}
+
+// Gate is safe for concurrent use.
+type Gate struct {
+	mode        Mode
+	sandboxed   bool
+	policy      policy.Config
+	allow, deny []Rule
+	// denyPaths are the deny rules that have a path.
+	denyPaths []Rule
+	grants    sync.Map // of Rule, by its text
+}
+
+// New checks the mode and the rules.
+func New(config Config) (*Gate, error) {
+	if !slices.Contains([]Mode{Read, Ask, Auto, Full}, config.Mode) {
+		return nil, fmt.Errorf("there is no mode %q; use read, ask, auto or full", config.Mode)
+	}
+	g := &Gate{mode: config.Mode, sandboxed: config.Sandboxed, policy: policy.Config{
+		AskInstalls: config.AskInstalls, UserHome: config.UserHome, Temp: config.Temp, Git: config.Git,
+	}}
+	var err error
+	if g.allow, err = g.parse(config.Allow...); err != nil {
+		return nil, err
+	}
+	if g.deny, err = g.parse(config.Deny...); err != nil {
+		return nil, err
+	}
+	g.denyPaths = slices.DeleteFunc(slices.Clone(g.deny), func(r Rule) bool { return r.path == nil })
+	return g, nil
+}
+
+func (g *Gate) parse(texts ...string) (rules []Rule, err error) {
+	for _, text := range texts {
+		rule, err := ParseRule(text)
+		if err != nil {
+			return nil, err
+		}
+		if rule.path != nil {
+			rule.path.settle(g.policy.UserHome)
+		}
+		rules = append(rules, rule)
+	}
+	return rules, nil
+}
+
+// Check decides on a call. Arguments that the tool is sure to reject are
+// allowed, so that the model gets the tool's own message.
+func (g *Gate) Check(ctx context.Context, call Call) Decision {
+	name := strings.ToLower(call.Tool.Name)
+	for _, rule := range g.deny {
+		if rule.pattern == "" && rule.covers(name) {
+			return denied(rule, call.Tool.Name)
+		}
+	}
+	var d Decision
+	switch name {
+	case "bash":
+		d = g.command(ctx, call)
+	case "read", "grep", "glob", "write", "edit":
+		d = g.file(call, name)
+	default:
+		d = g.other(call, name)
+	}
+	if d.Verdict == Ask && (call.Approved || slices.Contains(call.Grants, d.Grant)) {
+		return Decision{Verdict: Allow, Unlocked: d.Unlocked}
+	}
+	return d
+}
+
+// allowing returns the allow rules and the grants with a wildcard that cover a tool.
+func (g *Gate) allowing(call Call, tool string) []Rule {
+	rules := slices.Clone(g.allow)
+	for _, text := range call.Grants {
+		rule, ok := g.grants.Load(text)
+		if !ok {
+			parsed, err := g.parse(text)
+			if err != nil {
+				continue // it grants nothing
+			}
+			rule, _ = g.grants.LoadOrStore(text, parsed[0])
+		}
+		if rule := rule.(Rule); rule.pattern == "" || len(rule.whole) > 1 {
+			rules = append(rules, rule)
+		}
+	}
+	return slices.DeleteFunc(rules, func(r Rule) bool { return !r.covers(tool) })
+}
+
+// other decides on a tool that takes neither a command nor a path.
+func (g *Gate) other(call Call, name string) Decision {
+	for _, rule := range g.deny {
+		if rule.covers(name) && rule.whole.matches(call.Args) {
+			return denied(rule, "this call")
+		}
+	}
+	what, changes := call.Tool.Name, call.Tool.Effect == chat.Writes
+	if name == "jobs" {
+		var in struct{ Action string }
+		what, changes = "jobs merge", decode(call.Args, &in) && in.Action == "merge"
+	}
+	switch {
+	case !changes || g.mode == Auto || g.mode == Full:
+		return Decision{Verdict: Allow}
+	case g.mode == Read:
+		return Decision{Verdict: Deny, Reason: "mode read allows no change, and " + what + " may make one"}
+	case slices.ContainsFunc(g.allowing(call, name), func(r Rule) bool { return r.pattern == "" || r.whole.matches(call.Args) }):
+		return Decision{Verdict: Allow}
+	}
+	return Decision{Verdict: Ask, Reason: "mode ask asks before each change, and " + what + " may make one", Grant: grant(name, orEmpty(call.Args))}
+}
+
+func denied(rule Rule, what string) Decision {
+	return Decision{Verdict: Deny, Reason: "the rule " + rule.String() + " denies " + what}
+}
+
+func orEmpty(args string) string {
+	if strings.TrimSpace(args) == "" {
+		return "{}"
+	}
+	return args
+}
+
+// decode reads arguments as package tool does. in must hold only fields that
+// the tool has, so that where this fails the tool fails too.
+func decode(args string, in any) bool { return json.Unmarshal([]byte(orEmpty(args)), in) == nil }

@@ -1,0 +1,146 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+var (
+	commandTools = []string{"bash", "unlock"}
+	pathTools    = []string{"read", "write", "edit", "grep", "glob"}
+	knownTools   = slices.Concat(commandTools, pathTools, []string{"agent", "jobs", "todo", "ask", "fetch", "skill", "recall", "remember"})
+)
+
+// Rule names a tool and, optionally, which of its calls.
+type Rule struct {
+	text, tool string
+	// pattern is what the parentheses hold; "" is every call.
+	pattern string
+	// whole matches a whole command line, or another tool's arguments.
+	whole   wildcard
+	command *commandPattern
+	path    *pathPattern
+}
+
+func (r Rule) String() string { return r.text }
+
+// ParseRule reads a rule such as bash(git *), read(.env) or fetch.
+func ParseRule(text string) (Rule, error) {
+	text = strings.TrimSpace(text)
+	name, rest, hasPattern := strings.Cut(text, "(")
+	r := Rule{text: text, tool: strings.ToLower(strings.TrimSpace(name))}
+	fail := func(format string, args ...any) (Rule, error) {
+		return Rule{}, fmt.Errorf("rule %q: %s", text, fmt.Sprintf(format, args...))
+	}
+	pattern, closed := strings.CutSuffix(rest, ")")
+	switch {
+	case strings.Contains(name, ")") || hasPattern && (!closed || !isBalanced(pattern)):
+		return fail(`its parentheses are unbalanced; write TOOL(PATTERN), and \( or \) for a lone one in the pattern`)
+	case !slices.Contains(knownTools, r.tool) && !strings.HasPrefix(r.tool, "mcp__"):
+		return fail("there is no tool %q; use one of %s or mcp__SERVER__TOOL, as in bash(git *)", name, strings.Join(knownTools, ", "))
+	case hasPattern && strings.TrimSpace(pattern) == "":
+		return fail("its pattern is empty; write %s alone to cover every call", r.tool)
+	case !hasPattern:
+		return r, nil
+	}
+	r.pattern, r.whole = pattern, parseWildcard(pattern)
+	var err error
+	switch {
+	case slices.Contains(pathTools, r.tool):
+		r.path, err = parsePathPattern(pattern)
+	case pattern == "*":
+		r.pattern = ""
+	case slices.Contains(commandTools, r.tool):
+		r.command = parseCommandPattern(pattern)
+	case !strings.ContainsAny(strings.TrimSpace(pattern)[:1], "{*"):
+		return fail("a pattern for %s matches its JSON arguments; write %s alone, or a pattern such as *text*", r.tool, r.tool)
+	}
+	if err != nil {
+		return fail("%v", err)
+	}
+	return r, nil
+}
+
+func isBalanced(pattern string) bool {
+	depth, i := 0, 0
+	for ; i < len(pattern) && depth >= 0; i++ {
+		switch pattern[i] {
+		case '\\':
+			i++
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+	}
+	return depth == 0 && i == len(pattern)
+}
+
+// covers reports whether the rule is about a tool.
+func (r Rule) covers(tool string) bool {
+	switch r.tool {
+	case "read":
+		return tool == "read" || tool == "grep" || tool == "glob"
+	case "write", "edit":
+		return tool == "write" || tool == "edit"
+	}
+	if start, open := strings.CutSuffix(r.tool, "*"); open {
+		return strings.HasPrefix(tool, start)
+	}
+	// A server's name covers its tools.
+	rest, ok := strings.CutPrefix(tool, r.tool)
+	return ok && (rest == "" || strings.HasPrefix(rest, "__"))
+}
+
+// grant returns the rule that matches exactly subject.
+func grant(tool, subject string) string {
+	special := `\*()`
+	if slices.Contains(pathTools, tool) {
+		special += globCharacters
+	}
+	return tool + "(" + escape(subject, special) + ")"
+}
+
+func escape(text, special string) string {
+	var escaped strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte(special, text[i]) >= 0 {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteByte(text[i])
+	}
+	return escaped.String()
+}
+
+// wildcard is the texts between a pattern's stars. The zero value matches nothing.
+type wildcard []string
+
+func parseWildcard(pattern string) (w wildcard) {
+	var piece strings.Builder
+	for i := 0; i < len(pattern); i++ {
+		if pattern[i] == '*' {
+			w = append(w, piece.String())
+			piece.Reset()
+			continue
+		}
+		if pattern[i] == '\\' && i+1 < len(pattern) {
+			i++
+		}
+		piece.WriteByte(pattern[i])
+	}
+	return append(w, piece.String())
+}
+
+func (w wildcard) matches(text string) bool {
+	if len(w) < 2 {
+		return len(w) == 1 && w[0] == text
+	}
+	text, ok := strings.CutPrefix(text, w[0])
+	for _, piece := range w[1 : len(w)-1] {
+		if ok {
+			_, text, ok = strings.Cut(text, piece)
+		}
+	}
+	return ok && strings.HasSuffix(text, w[len(w)-1])
+}

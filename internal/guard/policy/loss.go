@@ -1,0 +1,206 @@
+package policy
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tutti/tutti/internal/guard"
+)
+
+// Folders that tools fill. Names that people use too count only where git ignores them.
+const (
+	caches = `node_modules __pycache__ .venv .pytest_cache .mypy_cache .ruff_cache .tox .cache .next .nuxt .turbo
+		.parcel-cache .gradle .svelte-kit htmlcov`
+	outputs = "dist build target out bin obj coverage vendor venv _build deps"
+)
+
+func isThrowaway(name string) bool {
+	return name == ".DS_Store" || name == "nohup.out" || strings.HasSuffix(name, "~") ||
+		among(filepath.Ext(name), ".pyc .o .class .log .tmp .bak .orig .rej .swp .tsbuildinfo")
+}
+
+// isPrecious reports whether a file is plainly not build output.
+func isPrecious(name string) bool {
+	name = strings.ToLower(name)
+	extension := filepath.Ext(name)
+	if isThrowaway(name) || among(extension, ".example .sample .template") {
+		return false
+	}
+	return strings.HasPrefix(name, ".env") || among(strings.TrimSuffix(name, extension), "secrets credentials id_rsa id_ed25519") ||
+		among(extension, ".env .sqlite .sqlite3 .db .duckdb .rdb .ibd .pem .key .p12 .jks .keystore .tfstate .tfvars") ||
+		name == "pg_version" || strings.Contains(name, ".local.")
+}
+
+// loss names something at or below a real path that could not be brought back.
+// Unless sweeping, only what not even a snapshot of the workspace holds counts.
+func (r *reader) loss(path string, sweeping bool) (loss string) {
+	z, top := r.zoneOf(path)
+	rel, _ := guard.Within(top, path)
+	switch {
+	case contains(path, r.landing(r.root)):
+		return "the whole repository"
+	case path == top || r.config.UserHome != "" && contains(path, r.landing(r.config.UserHome)):
+		return "all of " + path
+	case z == temp, slices.ContainsFunc(strings.Split(filepath.Dir(rel), separator), func(name string) bool { return among(name, caches) }):
+		return ""
+	}
+	whole := r.walk(path, func(path string, entry fs.DirEntry) error {
+		name := entry.Name()
+		switch {
+		case name == ".git":
+			loss = r.display(path) + ", which holds a repository's history"
+		case entry.IsDir() && (among(name, caches) || among(name, outputs) && r.stateOf(path) == ignored):
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || isThrowaway(name) || !sweeping && z == workspace && !isPrecious(name):
+		default:
+			if why := r.stateOf(path).risk(name); why != "" {
+				loss = r.display(path) + ", " + why
+			}
+		}
+		if loss != "" {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	if !whole {
+		return r.display(path) + ", which is too large to check"
+	}
+	return loss
+}
+
+// state is what git knows of a file.
+type state int
+
+const (
+	committed state = iota
+	changed
+	conflicted
+	untracked
+	ignored
+	// built files are ignored, and lie in a folder of outputs.
+	built
+	untold
+)
+
+func (s state) risk(name string) string {
+	switch {
+	case s == changed || s == conflicted:
+		return "which has uncommitted changes"
+	case s == untracked, s == ignored && isPrecious(name):
+		return "which git cannot bring back"
+	case s == untold:
+		return "and git cannot tell whether it could be brought back"
+	}
+	return ""
+}
+
+// repository asks git each thing at most once.
+type repository struct {
+	top      string
+	settings map[string]string
+	// states leaves out what is committed. It is nil if git could not tell.
+	states map[string]state
+	asked  bool
+}
+
+var errNoGit = errors.New("git is not available")
+
+func (r *reader) askGit(dir string, args ...string) ([]string, error) {
+	const gitCost = budget / 64
+	if r.config.Git == nil || !r.spend(gitCost) {
+		return nil, errNoGit
+	}
+	out, err := r.config.Git(r.ctx, dir, args...)
+	return strings.FieldsFunc(string(out), func(c rune) bool { return c == 0 }), err
+}
+
+// repositoryOf returns the repository that holds a real folder, or nil.
+func (r *reader) repositoryOf(dir string) *repository {
+	repo, ok := r.repos[dir]
+	if ok || !isKnown(dir) || !r.spend(entryCost) {
+		return repo
+	}
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		repo = &repository{top: dir}
+		if entries, err := r.askGit(dir, "config", "--list", "-z"); err == nil {
+			repo.settings = map[string]string{}
+			for _, entry := range entries {
+				key, value, _ := strings.Cut(entry, "\n")
+				repo.settings[key] = value
+			}
+		}
+	} else if parent := filepath.Dir(dir); parent != dir {
+		repo = r.repositoryOf(parent)
+	}
+	if r.repos == nil {
+		r.repos = map[string]*repository{}
+	}
+	r.repos[dir] = repo
+	return repo
+}
+
+// statesOf returns nil if git cannot tell.
+func (r *reader) statesOf(repo *repository) map[string]state {
+	if repo == nil || repo.settings == nil || r.unsettled {
+		return nil
+	}
+	if repo.asked {
+		return repo.states
+	}
+	repo.asked = true
+	// Status would run the repository's clean filters, and its submodules' too.
+	var args []string
+	for key := range repo.settings {
+		if strings.HasPrefix(key, "filter.") {
+			if strings.Contains(key, "=") {
+				return nil // -c cannot name it
+			}
+			args = append(args, "-c", key+"=")
+		}
+	}
+	entries, err := r.askGit(repo.top, append(args, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")...)
+	if err != nil {
+		return nil
+	}
+	repo.states = map[string]state{}
+	for _, entry := range entries {
+		if len(entry) < len("XY f") {
+			continue
+		}
+		path := filepath.Join(repo.top, entry[3:])
+		switch code := entry[:2]; {
+		case code == "??":
+			repo.states[path] = untracked
+		case code == "!!":
+			repo.states[path] = ignored
+		case strings.Contains(code, "U") || code == "AA":
+			repo.states[path] = conflicted
+		case code != " D" && code != "D ":
+			repo.states[path] = changed
+		}
+	}
+	return repo.states
+}
+
+func (r *reader) stateOf(path string) state {
+	repo := r.repositoryOf(filepath.Dir(path))
+	states := r.statesOf(repo)
+	if states == nil {
+		return untold
+	}
+	// Git names only the top of an ignored folder.
+	for at := path; len(at) > len(repo.top); at = filepath.Dir(at) {
+		if s, listed := states[at]; listed {
+			if s == ignored && at != path && among(filepath.Base(at), outputs) {
+				return built
+			}
+			return s
+		}
+	}
+	return committed
+}
