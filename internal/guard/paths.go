@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Bounds says which folders the file tools may touch. Where entries nest, the
@@ -20,8 +21,10 @@ type Bounds struct {
 	Temp []string
 	// ReadOnly folders need not exist yet.
 	ReadOnly []string
-	// Hidden folders can be neither read nor written.
+	// Hidden folders and files can be neither read nor written.
 	Hidden []string
+	// Outside folders are out of bounds even if they lie in Temp.
+	Outside []string
 	// Denied, if set, is the user's deny rules. A search calls it for every
 	// entry, from several goroutines.
 	Denied func(realPath string, write bool) bool
@@ -32,33 +35,61 @@ type Bounds struct {
 // Paths judges a path by where it really lands, and opens only what it judged.
 // It is safe for concurrent use.
 type Paths struct {
-	root       string
-	unconfined bool
-	denied     func(realPath string, write bool) bool
+	root   string
+	limits func() *limits
+	used   atomic.Bool
+}
+
+// limits is Bounds with its folders resolved.
+type limits struct {
+	Bounds
 	// zones is sorted deepest first.
-	zones func() []*zone
+	zones []*zone
 }
 
 // NewPaths returns the Paths for bounds. It opens nothing until it is used.
 func NewPaths(bounds Bounds) (*Paths, error) {
-	root, err := filepath.Abs(bounds.Root)
+	root, err := RealDir(bounds.Root)
+	if err != nil {
+		return nil, err
+	}
+	return DeferredPaths(root, func() Bounds { return bounds }), nil
+}
+
+// DeferredPaths is NewPaths for bounds that take work to find: it asks for them
+// at its first use. root comes from [RealDir], and stands for their Root.
+func DeferredPaths(root string, bounds func() Bounds) *Paths {
+	p := &Paths{root: root}
+	p.limits = sync.OnceValue(func() *limits {
+		p.used.Store(true)
+		found := bounds()
+		return &limits{found, zonesOf(found, root)}
+	})
+	return p
+}
+
+// RealDir returns the real path of a directory that exists.
+func RealDir(dir string) (string, error) {
+	landing, err := filepath.Abs(dir)
 	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
+		landing, err = filepath.EvalSymlinks(landing)
 	}
 	if err == nil {
-		err = checkIsDir(root)
+		err = checkIsDir(landing)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot work in %s: %w", bounds.Root, Cause(err))
+		return "", fmt.Errorf("cannot work in %s: %w", dir, Cause(err))
 	}
-	zones := sync.OnceValue(func() []*zone { return zonesOf(bounds, root) })
-	return &Paths{root: root, unconfined: bounds.Unconfined, denied: bounds.Denied, zones: zones}, nil
+	return landing, nil
 }
 
 // Close releases the folders that p holds open.
 func (p *Paths) Close() error {
+	if !p.used.Load() {
+		return nil
+	}
 	var errs []error
-	for _, z := range p.zones() {
+	for _, z := range p.limits().zones {
 		errs = append(errs, z.close())
 	}
 	return errors.Join(errs...)
@@ -99,7 +130,7 @@ func (p *Paths) judge(base, path string, write bool) (Place, error) {
 }
 
 func (p *Paths) locate(landing string) Place {
-	for _, z := range p.zones() {
+	for _, z := range p.limits().zones {
 		if rel, inside := Within(z.dir, landing); inside {
 			return Place{Path: landing, zone: z, rel: rel}
 		}
@@ -109,15 +140,15 @@ func (p *Paths) locate(landing string) Place {
 
 // objection puts the reasons that no approval lifts first.
 func (p *Paths) objection(place Place, write bool) error {
-	z := place.zone
+	z, limits := place.zone, p.limits()
 	switch {
 	case z != nil && (z.access == noAccess || write && z.reopened):
 		return ErrHidden
-	case p.denied != nil && p.denied(place.Path, write):
+	case limits.Denied != nil && limits.Denied(place.Path, write):
 		return ErrDenied
-	case p.unconfined:
+	case limits.Unconfined:
 		return nil
-	case z == nil || write && z.access == readAccess && !contains(p.root, place.Path):
+	case z == nil || z.access == outsideAccess || write && z.access == readAccess && !Contains(p.root, place.Path):
 		return ErrOutside
 	case write && (z.access == readAccess || p.isControl(place)):
 		return ErrControl
@@ -137,7 +168,7 @@ func (p *Paths) isControl(place Place) bool {
 	// These may be links to folders with ordinary names.
 	return slices.ContainsFunc([]string{".git", ".git/hooks", ".tutti"}, func(name string) bool {
 		dir, err := resolve(filepath.Join(p.root, name))
-		return err == nil && contains(dir, place.Path)
+		return err == nil && Contains(dir, place.Path)
 	})
 }
 
@@ -145,16 +176,17 @@ func (p *Paths) isControl(place Place) bool {
 // slash-separated paths relative to dir.
 func (p *Paths) RefusedBelow(dir Place) func(path string) bool {
 	var hidden []string
-	for _, z := range p.zones() {
-		if rel, inside := Within(dir.Path, z.dir); inside && z.access == noAccess {
+	for _, z := range p.limits().zones {
+		closed := z.access == noAccess || z.access == outsideAccess && !p.limits().Unconfined
+		if rel, inside := Within(dir.Path, z.dir); inside && closed {
 			hidden = append(hidden, filepath.ToSlash(rel))
 		}
 	}
-	prefix := strings.TrimSuffix(dir.Path, separator) + separator
+	prefix, denied := strings.TrimSuffix(dir.Path, separator)+separator, p.limits().Denied
 	return func(path string) bool {
 		// Case is ignored because some file systems ignore it.
 		return slices.ContainsFunc(hidden, func(name string) bool { return strings.EqualFold(name, path) }) ||
-			p.denied != nil && p.denied(prefix+filepath.FromSlash(path), false)
+			denied != nil && denied(prefix+filepath.FromSlash(path), false)
 	}
 }
 
@@ -176,7 +208,8 @@ func Within(dir, path string) (rel string, inside bool) {
 	return strings.CutPrefix(rest, separator)
 }
 
-func contains(dir, path string) bool {
+// Contains reports whether path is [Within] dir.
+func Contains(dir, path string) bool {
 	_, inside := Within(dir, path)
 	return inside
 }

@@ -59,8 +59,14 @@ func (p Place) OpenParent(create bool) (dir *os.Root, name string, err error) {
 
 func (p Place) inParent(create bool, use func(dir *os.Root, name string) error) error {
 	parent := Place{Path: filepath.Dir(p.Path), zone: p.zone, rel: filepath.Dir(p.rel)}
-	if p.rel == "." || parent.Path == p.Path {
+	if parent.Path == p.Path {
 		return ErrIsDir
+	}
+	if p.rel == "." {
+		if checkIsDir(p.Path) == nil {
+			return ErrIsDir
+		}
+		parent.zone = nil // the zone is a single file
 	}
 	return parent.inside(create, func(dir *os.Root) error { return use(dir, filepath.Base(p.Path)) })
 }

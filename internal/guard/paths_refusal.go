@@ -10,7 +10,7 @@ import (
 var (
 	ErrOutside = errors.New("outside the repository")
 	ErrControl = errors.New("a control file")
-	ErrHidden  = errors.New("a credential file or tutti's own state")
+	ErrHidden  = errors.New("private (a credential file, /proc or tutti's own state)")
 	ErrDenied  = errors.New("denied by one of the user's rules")
 )
 

@@ -65,12 +65,12 @@ func TestPathsAreJudgedByWhereTheyLand(t *testing.T) {
 		"repo/leak": "->../out/secret", "repo/leakdir": "->$/out", "repo/dangling": "->../out/new",
 		"repo/totemp": "->$/tmp", "repo/tohome": "->$/tmp/home", "repo/togit": "->.git/config",
 		"repo/loop": "->loop", "repo/loop2": "->missing/../loop2", "out/back": "->$/repo/a",
-		"repo/skills": "->../out", "repo/.tutti": "->settings", "repo/.git/hooks": "->../scripts/hooks",
+		"repo/.tutti": "->settings", "repo/.git/hooks": "->../scripts/hooks",
 	})
 	t.Setenv("HOME", top+"/out")
 	paths := openPaths(t, Bounds{
 		Root: top + "/via", Temp: []string{top + "/tmp"}, Hidden: []string{top + "/tmp/home", top + "/via/state", ""},
-		ReadOnly: []string{top + "/tmp/home/logs", top + "/later", top + "/via/skills"},
+		ReadOnly: []string{top + "/tmp/home/logs", top + "/later"}, Outside: []string{top + "/tmp/user"},
 	})
 	const outside, state, control = "outside the repository $/repo", "own state", "control file"
 	for _, tc := range []struct{ path, lands, noRead, noWrite string }{
@@ -93,7 +93,7 @@ func TestPathsAreJudgedByWhereTheyLand(t *testing.T) {
 		{path: "leakdir/../repo-two/a", noRead: outside},
 		{path: "missing/../leakdir/secret", noRead: outside},
 		{path: "dangling", noRead: outside},
-		{path: "skills/secret", noRead: outside},
+		{path: "$/tmp/user/notes", noRead: outside},
 		{path: "loop", noRead: "too many levels"},
 		{path: "loop2", noRead: "too many levels"},
 		{path: "a\x00b", noRead: "not a valid path"},

@@ -12,6 +12,7 @@ type access int
 
 const (
 	noAccess access = iota
+	outsideAccess
 	readAccess
 	writeAccess
 )
@@ -31,39 +32,23 @@ type zone struct {
 
 func zonesOf(bounds Bounds, root string) []*zone {
 	zones := []*zone{{dir: root, access: writeAccess}}
-	add := func(dirs []string, access access) {
-		for _, dir := range dirs {
-			if dir == "" {
-				continue
-			}
-			named, err := filepath.Abs(dir)
-			if err != nil {
-				continue
-			}
-			landing, err := resolve(named)
-			// A repository must not widen the bounds by making its skill folder a link.
-			if err != nil || access == readAccess && bounds.belongsToRepository(named, root) && !contains(root, landing) {
-				continue
-			}
-			zones = append(zones, &zone{dir: landing, access: access})
+	resolver := Resolver{}
+	add := func(paths []string, access access) {
+		for _, route := range resolver.Follow(paths...) {
+			zones = append(zones, &zone{dir: route.Landing, access: access})
 		}
 	}
 	// Of two entries for one folder, the first decides.
 	add(bounds.ReadOnly, readAccess)
 	add(bounds.Hidden, noAccess)
 	add(bounds.Temp, writeAccess)
+	add(bounds.Outside, outsideAccess)
 	slices.SortStableFunc(zones, func(a, b *zone) int { return len(b.dir) - len(a.dir) })
 	for i, z := range zones {
-		around := slices.IndexFunc(zones[i:], func(o *zone) bool { return o.access != readAccess && contains(o.dir, z.dir) })
+		around := slices.IndexFunc(zones[i:], func(o *zone) bool { return o.access != readAccess && Contains(o.dir, z.dir) })
 		z.reopened = around > 0 && zones[i+around].access == noAccess
 	}
 	return zones
-}
-
-func (b Bounds) belongsToRepository(path, realRoot string) bool {
-	holds := func(dir string) bool { return dir != "" && contains(filepath.Clean(dir), path) }
-	ownState := func(dir string) bool { return holds(dir) && !contains(dir, b.Root) }
-	return (holds(b.Root) || holds(realRoot)) && !slices.ContainsFunc(b.Hidden, ownState)
 }
 
 // handle returns the zone's open folder, which all callers share.

@@ -98,7 +98,7 @@ func (p *process) result() tool.Result {
 	case p.stopped != nil:
 		note = fmt.Sprintf("[%v: the command had started and was killed, so it may have had effects]", p.stopped)
 	case p.failure != nil:
-		note = fmt.Sprintf("[%v]", p.failure)
+		note = strings.TrimSpace(fmt.Sprintf("[%v]\n%s", p.failure, p.explanation()))
 	}
 	text, whole := p.output.text(note)
 	result := tool.Result{Text: text, Failed: note != ""}
@@ -106,6 +106,18 @@ func (p *process) result() tool.Result {
 		result.Stored = func() { _ = os.Remove(p.output.log.path) } // a stray log harms nothing
 	}
 	return result
+}
+
+// explanation is a note on a failure that the command's confinement may have caused.
+func (p *process) explanation() string {
+	if p.explain == nil || p.failure == nil || p.stopped != nil {
+		return ""
+	}
+	text, _ := p.output.text("")
+	if note := p.explain(text); note != "" {
+		return "[" + excerpt.Ends(note, p.output.limit/2) + "]"
+	}
+	return ""
 }
 
 // outcome waits for the process on behalf of a job.
@@ -116,7 +128,7 @@ func (p *process) outcome(ctx context.Context) chat.Outcome {
 		p.stop(errInterrupted)
 		<-p.done
 	}
-	text, _ := p.output.text("")
+	text, _ := p.output.text(p.explanation())
 	for _, err := range []error{p.stopped, p.failure} {
 		if err != nil {
 			return chat.Outcome{Status: chat.Failed, Cause: err.Error(), Text: text}

@@ -22,9 +22,10 @@ const (
 
 // process is one command: its shell and all that the shell starts.
 type process struct {
-	group  *group
-	pipe   *pipe
-	output *output
+	group   *group
+	pipe    *pipe
+	output  *output
+	explain func(output string) string
 	// stop ends the group, for the reason given.
 	stop context.CancelCauseFunc
 
@@ -50,7 +51,7 @@ func (s *Shell) start(ctx context.Context, env tool.Env, command string) (*proce
 	// From here on, the work overlaps with bash's own start.
 	output := newOutput(env)
 	stopping, stop := context.WithCancelCause(s.open)
-	p := &process{group: group, pipe: drain(reader, output), output: output, stop: stop, done: make(chan struct{})}
+	p := &process{group: group, pipe: drain(reader, output), output: output, explain: env.Explain, stop: stop, done: make(chan struct{})}
 	go func() {
 		defer s.processes.Done()
 		defer stop(nil)
