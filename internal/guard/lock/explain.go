@@ -15,7 +15,8 @@ var (
 	signsOfRefusal = []string{"permission denied", "operation not permitted", "eacces", "eperm", "cross-device link", "no new privileges"}
 	signsOfNoLogin = []string{"publickey", "host key verification", "could not read username", "auth login", "failed to sign",
 		"authentication failed", "unable to locate credentials", "eneedauth", "e401"}
-	signsOfNoNetwork = []string{"connect", "could not resolve", "name resolution", "dial tcp", "listen tcp", "getaddrinfo"}
+	signsOfNoNetwork = []string{"connect: ", "connect eacces", "failed to connect", "new connection", "bind: ", "listen eacces",
+		"could not resolve", "name resolution", "dial tcp", "getaddrinfo"}
 )
 
 // maxSuspects bounds the lines whose paths are looked up.
@@ -36,6 +37,9 @@ func (w *Workspace) explain(output, dir string, level Level) string {
 }
 
 func (w *Workspace) cause(output, dir string, level Level) (cause string) {
+	if w.lock.config.Offline && shows(output, signsOfNoNetwork) {
+		return "the network is off (sandbox.network)"
+	}
 	var suspects []string
 	for line := range strings.Lines(output) {
 		if len(suspects) < maxSuspects && shows(line, signsOfRefusal) {
@@ -56,10 +60,7 @@ func (w *Workspace) cause(output, dir string, level Level) (cause string) {
 			}
 		}
 	}
-	switch {
-	case w.lock.config.Offline && shows(output, signsOfNoNetwork):
-		return "the network is off (sandbox.network)"
-	case shows(output, signsOfNoLogin):
+	if shows(output, signsOfNoLogin) {
 		return "credential files and secret variables are withheld"
 	}
 	return cause
@@ -72,6 +73,8 @@ func (p *plan) obstacle(path string) string {
 		return "is a credential file or tutti's own state, which cannot be read"
 	case p.at(path) == read:
 		return "cannot be written"
+	case p.at(dir) != write:
+		return "cannot itself be moved or removed"
 	case p.at(dir) == write && !p.takesNewFiles(dir):
 		return fmt.Sprintf("cannot be made or removed, because %s also holds protected files; use a folder inside it, or $TMPDIR", dir)
 	}
