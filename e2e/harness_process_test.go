@@ -41,11 +41,14 @@ func (w *world) start(args ...string) *process {
 }
 
 // tutti starts any command line.
-func (w *world) tutti(args ...string) *process { return w.launch(w.command(binary, args...)) }
+func (w *world) tutti(args ...string) *process { return w.launch(w.command(binaryPath, args...)) }
 
 // launch starts a command that the test has adjusted.
 func (w *world) launch(cmd *exec.Cmd) *process {
 	p := &process{t: w.t, cmd: cmd, exited: make(chan struct{})}
+	if slices.Contains(cmd.Args, "run") {
+		w.latest = p
+	}
 	var stdout, stderr strings.Builder
 	cmd.Stderr = &stderr
 	pipe, err := cmd.StdoutPipe()
@@ -66,15 +69,15 @@ func (w *world) launch(cmd *exec.Cmd) *process {
 		p.stdout, p.stderr, p.status = stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()
 	}()
 	w.t.Cleanup(func() { // the test's context has ended, which kills it
-		if <-p.exited; w.t.Failed() {
+		if <-p.exited; w.t.Failed() && p == w.latest {
 			w.t.Logf("%q exited with %d:\n%s%s", cmd.Args[1:], p.status, brief(p.stderr), p.events)
 		}
 	})
 	return p
 }
 
-func (p *process) parse(line []byte) *tutti.Event {
-	e := new(tutti.Event)
+func (p *process) parse(line []byte) *event {
+	e := new(event)
 	if json.Unmarshal(line, e) != nil || e.Type == "" {
 		return nil
 	}
@@ -101,8 +104,16 @@ func (p *process) wait() *process {
 func (p *process) exits(status int) *process {
 	p.t.Helper()
 	if p.wait(); p.status != status {
-		p.t.Fatalf("exit status %d, want %d", p.status, status)
+		p.t.Fatalf("exit status %d, want %d:\n%s", p.status, status, brief(p.stderr))
 	}
+	return p
+}
+
+// complains checks that tutti exits with a status and one message that has all the parts.
+func (p *process) complains(status int, parts ...string) *process {
+	p.t.Helper()
+	once(p.t, p.exits(status).stderr, "tutti: ")
+	has(p.t, p.stderr, parts...)
 	return p
 }
 
@@ -134,17 +145,27 @@ func (w *world) sessions(flags ...string) (found []tutti.Summary) {
 	return found
 }
 
-type events []*tutti.Event
+type (
+	event  = tutti.Event
+	events []*event
+)
 
 // of returns the events of a type that concern all the given agents and jobs.
 func (all events) of(kind tutti.EventType, about ...string) events {
-	return slices.DeleteFunc(slices.Clone(all), func(e *tutti.Event) bool {
+	return slices.DeleteFunc(slices.Clone(all), func(e *event) bool {
 		return e.Type != kind || slices.ContainsFunc(about, func(id string) bool { return id != e.Agent && id != e.Job })
 	})
 }
 
+// stored leaves out the live events.
+func (all events) stored() events {
+	return slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.Seq == 0 })
+}
+
+func (all events) last() *event { return all[len(all)-1] }
+
 // only is of, for an event that must have happened exactly once.
-func (p *process) only(kind tutti.EventType, about ...string) *tutti.Event {
+func (p *process) only(kind tutti.EventType, about ...string) *event {
 	p.t.Helper()
 	found := p.events.of(kind, about...)
 	if len(found) != 1 {
@@ -155,10 +176,8 @@ func (p *process) only(kind tutti.EventType, about ...string) *tutti.Event {
 
 func (all events) String() string {
 	var words []string
-	for _, e := range all {
-		if e.Seq > 0 {
-			words = append(words, strings.TrimSuffix(e.Agent+":"+string(e.Type)+":"+e.Job, ":"))
-		}
+	for _, e := range all.stored() {
+		words = append(words, strings.TrimSuffix(e.Agent+":"+string(e.Type)+":"+e.Job, ":"))
 	}
 	return brief(strings.Join(words, " "))
 }

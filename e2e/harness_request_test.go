@@ -116,3 +116,12 @@ func tools(req *standin.Request) string {
 func frame(job, status string) string {
 	return fmt.Sprintf("<tutti-result job=%q status=%q", job, status)
 }
+
+// sent is the messages, as JSON.
+func sent(req *standin.Request) string {
+	var all []byte
+	for _, m := range req.Messages {
+		all = append(all, m.Raw...)
+	}
+	return string(all)
+}

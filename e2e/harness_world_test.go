@@ -31,6 +31,7 @@ type world struct {
 	refusalsExpected bool
 
 	server *standin.Local
+	latest *process // the run that a failed test shows
 	history
 }
 
@@ -110,6 +111,11 @@ func (w *world) read(name string) string {
 	return string(data)
 }
 
+func glob(pattern string) []string {
+	paths, _ := filepath.Glob(pattern) // a bad pattern matches nothing
+	return paths
+}
+
 func (w *world) git(args ...string) {
 	w.t.Helper()
 	if out, err := w.command("git", args...).CombinedOutput(); err != nil {
@@ -130,8 +136,7 @@ func (w *world) command(name string, args ...string) *exec.Cmd {
 }
 
 func (w *world) checkNoRace() {
-	reports, _ := filepath.Glob(w.root + "/race.*")
-	for _, report := range reports {
+	for _, report := range glob(w.root + "/race.*") {
 		w.t.Errorf("the race detector reported:\n%s", w.read(report))
 	}
 }

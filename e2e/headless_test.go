@@ -96,7 +96,7 @@ func TestPipedInputIsAddedToThePrompt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.play(agent("LEAD", say("ok")))
-			cmd := w.command(binary, c.args...)
+			cmd := w.command(binaryPath, c.args...)
 			cmd.Stdin = strings.NewReader(c.piped)
 			w.launch(cmd).exits(0)
 			once(t, heard(w.last("LEAD")), c.want)

@@ -19,8 +19,8 @@ import (
 	_ "github.com/tutti/tutti/internal/front/cli" // so that a change to the binary voids cached results
 )
 
-// binary is the tutti under test.
-var binary string
+// binaryPath is the tutti under test.
+var binaryPath string
 
 func TestMain(m *testing.M) {
 	// Many tests mostly wait for a timer in tutti. The command line overrides this.
@@ -38,10 +38,10 @@ func buildAndRun(m *testing.M) (int, error) {
 		return 1, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	binary = filepath.Join(dir, "tutti")
+	binaryPath = filepath.Join(dir, "tutti")
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", binary, "../cmd/tutti")
+	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", binaryPath, "../cmd/tutti")
 	if out, err := build.CombinedOutput(); err != nil {
 		return 1, fmt.Errorf("building tutti: %w\n%s", err, out)
 	}
