@@ -11,8 +11,8 @@ import (
 )
 
 // toolchain lists the caches of some programs. A command could not make a
-// missing cache, so the lock does, if one of the programs is installed. No entry
-// holds settings, or programs that the user runs by name.
+// missing cache, so the lock does, if one of the programs is on PATH or in the
+// root. No entry holds settings, or programs that the user runs by name.
 type toolchain struct{ programs, folders, files string }
 
 var toolchains = []toolchain{
@@ -29,7 +29,9 @@ var toolchains = []toolchain{
 	{programs: "bun", folders: "~/.bun/install/cache, $BUN_INSTALL_CACHE_DIR"},
 	{programs: "deno", folders: "$DENO_DIR"},
 	{programs: "python3 uv", folders: "$PIP_CACHE_DIR, $UV_CACHE_DIR, $POETRY_CACHE_DIR"},
-	{programs: "java", folders: `~/.m2/repository, ~/.m2/wrapper, ~/.ivy2/cache, ~/.gradle/caches, ~/.gradle/wrapper, ~/.gradle/daemon,
+	{programs: "mvn mvnw", folders: "~/.m2/repository, ~/.m2/wrapper"},
+	{programs: "sbt", folders: "~/.ivy2/cache, ~/.sbt/boot"},
+	{programs: "gradle gradlew", folders: `~/.gradle/caches, ~/.gradle/wrapper, ~/.gradle/daemon,
 		~/.gradle/native, ~/.gradle/jdks, ~/.gradle/notifications, ~/.gradle/workers, ~/.gradle/.tmp`},
 	{programs: "dotnet", folders: "~/.nuget/packages, $NUGET_PACKAGES, $XDG_DATA_HOME/NuGet"},
 	{programs: "bundle", folders: "~/.bundle/cache"},
@@ -88,9 +90,17 @@ func (u user) storedGoCaches() string {
 // makeCaches makes the missing caches of installed programs. If one cannot be
 // made, its program could not have made it either.
 func (s *survey) makeCaches(v *variables) {
+	dirs, known := append(filepath.SplitList(v.get("PATH")), s.root), map[string]bool{}
+	installed := func(program string) bool {
+		if _, looked := known[program]; !looked {
+			known[program] = slices.ContainsFunc(dirs, func(dir string) bool { return exists(filepath.Join(dir, program)) })
+		}
+		return known[program]
+	}
 	for i := range s.caches {
 		c := &s.caches[i]
-		if c.Exists || s.inRoot(c.Landing) && len(s.home) > 0 || !slices.ContainsFunc(strings.Fields(c.programs), v.installed) {
+		inRepository := s.inRoot(c.Landing) && len(s.home) > 0
+		if c.Exists || inRepository || !slices.ContainsFunc(strings.Fields(c.programs), installed) {
 			continue
 		}
 		if !c.isFile {
@@ -99,15 +109,6 @@ func (s *survey) makeCaches(v *variables) {
 			c.Exists = file.Close() == nil
 		}
 	}
-}
-
-func (v *variables) installed(program string) bool {
-	found, known := v.programs.Load(program)
-	if !known {
-		found = slices.ContainsFunc(filepath.SplitList(v.get("PATH")), func(dir string) bool { return exists(filepath.Join(dir, program)) })
-		v.programs.Store(program, found)
-	}
-	return found.(bool)
 }
 
 func exists(path string) bool {

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -18,8 +17,6 @@ type variables struct {
 	withheld []string
 	// secrets is sorted longest first, as one may hold another.
 	secrets []secret
-	// programs remembers which are on PATH.
-	programs sync.Map
 }
 
 type secret struct{ name, value string }
