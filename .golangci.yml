@@ -21,7 +21,7 @@ linters:
             - pkg: github.com/tutti/tutti/internal/
               desc: a front end goes through package tutti
         nothing-below-imports-upwards:
-          files: ["**/internal/**", "!**/internal/front/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/front/**", "!**/internal/host/**", "!$test"]
           deny:
             - pkg: github.com/tutti/tutti$
               desc: only front ends use the public package

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/tutti/tutti/internal/answer"
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/engine"
+	"github.com/tutti/tutti/internal/host"
 	"github.com/tutti/tutti/internal/picture"
 	"github.com/tutti/tutti/internal/store"
 	"github.com/tutti/tutti/internal/turn"
@@ -24,7 +26,7 @@ const MaxInputBytes = 16 << 20
 // Session is a tree of agents with one log. It is safe for concurrent use.
 // A method that changes it returns once the change is stored.
 type Session struct {
-	host    *host
+	host    *host.Host
 	log     *store.Log
 	engine  *engine.Engine
 	timeout time.Duration
@@ -35,13 +37,18 @@ type Session struct {
 
 // Input is what a person says.
 type Input struct {
-	Text string
-	// Images are the bytes of JPEG, PNG, GIF or WebP files.
-	Images [][]byte
+	Text   string
+	Images []Image
 	// Schema is a JSON Schema that the turn's answer must fit.
 	Schema []byte
 	// Agent is whom it is for; the default is the lead.
 	Agent string
+}
+
+// Image is a JPEG, PNG, GIF or WebP file. Name is for errors only.
+type Image struct {
+	Name string
+	Data []byte
 }
 
 // Result is how the lead's turn ended.
@@ -58,8 +65,11 @@ type Result struct {
 	// Usage and CostUSD cover the whole session, every agent included.
 	Usage   Usage   `json:"usage"`
 	CostUSD float64 `json:"cost_usd"`
-	// Refused lists the turn's calls that the mode did not allow.
+	// Refused lists the turn's calls that were not allowed.
 	Refused []string `json:"refused,omitempty"`
+	// When a limit stops the turn, these list the tree's jobs and the lead's todos.
+	WorkDone    []string `json:"done,omitempty"`
+	WorkNotDone []string `json:"not_done,omitempty"`
 }
 
 // ID returns the id under which the session is stored.
@@ -95,10 +105,10 @@ func (in Input) post() (post turn.Post, err error) {
 	if in.Agent != "" {
 		post.Agent = in.Agent
 	}
-	for i, data := range in.Images {
-		image, err := picture.Load(data)
+	for _, file := range in.Images {
+		image, err := picture.Load(file.Data)
 		if err != nil {
-			return post, fmt.Errorf("image %d: %w", i+1, err)
+			return post, fmt.Errorf("image %s: %w", file.Name, err)
 		}
 		post.Letter.Images = append(post.Letter.Images, image)
 	}
@@ -132,6 +142,23 @@ func (s *Session) Interrupt() error {
 // Cancel ends an agent's turn and all its jobs. Their results stay readable.
 func (s *Session) Cancel(agent string) error { return s.engine.Do(turn.Cancel{Agent: agent}) }
 
+// Answer answers the approval_asked event that has this agent and call.
+func (s *Session) Answer(agent, call string, answer Answer) error {
+	if !slices.Contains([]Answer{Deny, AllowOnce, AllowSession, AllowAlways}, answer) {
+		return usage(fmt.Errorf("%q is not an answer; use deny, once, session or always", answer))
+	}
+	by, rule := turn.Caller{Agent: agent, Call: call}, ""
+	s.engine.Inspect(func(state *turn.State) {
+		if request := state.Asking(by); request != nil {
+			rule = request.Rule
+		}
+	})
+	if err := s.engine.Do(turn.Answer{Caller: by, Answer: answer}); err != nil || answer != AllowAlways || rule == "" {
+		return err
+	}
+	return s.host.Store.Grant(s.host.Places.Root, rule)
+}
+
 // Wait returns once the lead has no open turn, with how its latest ended.
 func (s *Session) Wait(ctx context.Context) (Result, error) {
 	standing, err := s.engine.Wait(ctx)
@@ -144,6 +171,9 @@ func (s *Session) Wait(ctx context.Context) (Result, error) {
 	default:
 		result.Status, result.Cause, result.Failure = last.Status, last.Cause, last.Failure
 		result.Text, result.Value = last.Report(), last.Value
+		if last.Status == Limited {
+			s.engine.Inspect(func(state *turn.State) { result.WorkDone, result.WorkNotDone = state.Ledger() })
+		}
 		return result, nil
 	}
 }
@@ -205,10 +235,4 @@ func (s *Session) Close() error {
 	return s.closeErr
 }
 
-func (s *Session) release() error {
-	err := s.host.close()
-	if s.log != nil {
-		err = errors.Join(err, s.log.Close())
-	}
-	return err
-}
+func (s *Session) release() error { return errors.Join(s.host.Close(), s.log.Close()) }

@@ -14,6 +14,8 @@ type (
 	ProviderConfig = config.Provider
 	// ModelConfig is an entry of Config.Models.
 	ModelConfig = config.Model
+	// RangeError is a setting whose value is out of range.
+	RangeError = config.RangeError
 	// Summary is a session's line in a list.
 	Summary = store.Summary
 	// Event is an entry of a session's log; docs/events.md describes them.
@@ -26,6 +28,8 @@ type (
 	Failure = chat.Failure
 	// Status says how a turn or a job ended.
 	Status = chat.Status
+	// Answer is a person's answer to an approval_asked event.
+	Answer = chat.Answer
 )
 
 // The ways in which a turn or a job ends.
@@ -39,6 +43,14 @@ const (
 	CutOff      = chat.CutOff
 )
 
+// The answers. The lasting ones cover that exact call, by any agent.
+const (
+	Deny         = chat.Deny
+	AllowOnce    = chat.AllowOnce
+	AllowSession = chat.AllowSession
+	AllowAlways  = chat.AllowAlways
+)
+
 // Lead is the id of the agent at the root of every session.
 const Lead = chat.Lead
 
@@ -49,10 +61,19 @@ var (
 	ErrBusy = store.ErrBusy
 	// ErrClosed says that the session takes no more input.
 	ErrClosed = turn.ErrClosed
+	// ErrNotAsking says that a request for approval was answered or withdrawn already.
+	ErrNotAsking = turn.ErrNotAsking
 )
 
 // UsageError is a mistake in what was asked for or configured. Nothing was run.
 type UsageError struct{ Err error }
+
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return UsageError{err}
+}
 
 func (e UsageError) Error() string { return e.Err.Error() }
 func (e UsageError) Unwrap() error { return e.Err }

@@ -13,7 +13,7 @@ const (
 	TranscriptStarted EventType = "transcript_started" // Transcript; after compaction, Message and Usage
 	LetterPosted      EventType = "letter"             // Letter
 	LettersDelivered  EventType = "delivered"          // Letters, Message
-	LettersRestated   EventType = "restated"           // Message: unanswered letters, after compaction
+	Restated          EventType = "restated"           // Message: after compaction, open work and unanswered letters
 	LettersWithdrawn  EventType = "withdrawn"          // Letters, Returned
 	TurnStarted       EventType = "turn_started"
 	TurnParked        EventType = "parked"            // Pending
@@ -158,7 +158,7 @@ func (e *Event) Whole() bool {
 		return e.Transcript != nil
 	case LetterPosted:
 		return e.Letter != nil
-	case LettersDelivered, LettersRestated, Replied:
+	case LettersDelivered, Restated, Replied:
 		return e.Message != nil
 	case TurnEnded, JobEnded:
 		return e.Outcome != nil

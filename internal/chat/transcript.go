@@ -49,7 +49,7 @@ func (t *Transcript) Apply(e *Event) {
 		default:
 			*t = Transcript{}
 		}
-	case LettersDelivered, LettersRestated:
+	case LettersDelivered, Restated:
 		t.Messages = append(t.Messages, *e.Message)
 	case Replied:
 		t.addReply(e)

@@ -44,8 +44,12 @@ type Task struct {
 // answered. Unanswered letters are left to the state machine, which has them.
 // The usage counts even if there is an error.
 func (t Task) Run(ctx context.Context) (blocks []chat.Block, spent chat.Usage, err error) {
-	answered, calls, results := split(t.Transcript)
-	if len(answered) == 0 {
+	answered, calls, results := split(t.Transcript.Messages)
+	switch {
+	case answered != nil:
+	case t.Transcript.Summarised: // nothing has happened since, so there is only less room
+		return fit(t.Transcript.Messages[0].Blocks, t.Budget*chat.BytesPerToken), spent, nil
+	default:
 		return nil, spent, nil
 	}
 	third := t.Budget * chat.BytesPerToken / 3
@@ -65,17 +69,14 @@ func (t Task) Run(ctx context.Context) (blocks []chat.Block, spent chat.Usage, e
 }
 
 // split divides a transcript after the model's last reply.
-func split(t chat.Transcript) (answered []chat.Message, calls, results []chat.Block) {
-	for i, m := range slices.Backward(t.Messages) {
+func split(messages []chat.Message) (answered []chat.Message, calls, results []chat.Block) {
+	for i, m := range slices.Backward(messages) {
 		if m.Role == chat.Assistant {
 			if calls = m.Calls(); calls != nil {
-				results = t.Messages[i+1].Blocks
+				results = messages[i+1].Blocks
 			}
-			return t.Messages[:i+1], calls, results
+			return messages[:i+1], calls, results
 		}
-	}
-	if t.Summarised {
-		return t.Messages[:1], nil, nil
 	}
 	return nil, nil, nil
 }

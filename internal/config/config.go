@@ -136,6 +136,11 @@ func Default() Config {
 	}
 }
 
+// RangeError is a setting whose value is out of range.
+type RangeError struct{ Key, Problem string }
+
+func (e *RangeError) Error() string { return e.Key + " " + e.Problem }
+
 // Validate reports the first setting that is out of range.
 func (c Config) Validate() error {
 	if err := validate("", c.settings()); err != nil {
@@ -157,7 +162,7 @@ func (c Config) Validate() error {
 func validate(prefix string, settings []setting) error {
 	for _, s := range settings {
 		if !s.valid() {
-			return fmt.Errorf("%s%s cannot be %q; use %s", prefix, s.key, s.show(), s.wants)
+			return &RangeError{Key: prefix + s.key, Problem: fmt.Sprintf("cannot be %q; use %s", s.show(), s.wants)}
 		}
 	}
 	return nil

@@ -49,7 +49,7 @@ requests: {stall: 3m, patience: 0s}
 compaction:
   at: off
 providers:
-  local:
+  compat:
     base_url: http://localhost:8080/v1
     requests_per_minute: 60
     max_concurrent: 2
@@ -67,7 +67,7 @@ var everySetting = Config{
 	Jobs:      Jobs{Wave: WaveAll, Deadline: 2 * time.Hour, DetachedDeadline: 48 * time.Hour, NoProgress: 5 * time.Minute},
 	Bash:      Bash{Timeout: 30 * time.Second},
 	Requests:  Requests{Stall: 3 * time.Minute},
-	Providers: map[string]Provider{"local": {BaseURL: "http://localhost:8080/v1", RequestsPerMinute: 60, MaxConcurrent: 2}},
+	Providers: map[string]Provider{"compat": {BaseURL: "http://localhost:8080/v1", RequestsPerMinute: 60, MaxConcurrent: 2}},
 	Models:    map[string]Model{"local/big-1.5": {Window: 128000, MaxOutput: 8192, Input: new(3.0), Output: new(15.0), CacheRead: new(0.3), CacheWrite: new(3.75)}},
 }
 
@@ -134,10 +134,10 @@ func TestMistakes(t *testing.T) {
 	for _, tc := range []struct{ text, want string }{
 		{"# note\nmodell: a/b", `:2: unknown key "modell"; use one of model, fallback_model,`},
 		{"jobs:\n  wav: 1s", `:2: unknown key "jobs.wav"; use one of wave, deadline,`},
-		{"providers:\n  a:\n    url: x", `:3: unknown key "providers.a.url"; use one of base_url,`},
+		{"providers:\n  compat:\n    url: x", `:3: unknown key "providers.compat.url"; use one of base_url,`},
 		{"mode: ask\n\nmode: full", ":3: mode is already set at line 1"},
 		{"jobs.wave: 1s\njobs:\n  wave: 2s", ":3: jobs.wave is already set at line 1"},
-		{"providers:\n  a: {}\n  A: {}", ":3: providers.A is already set at line 2"},
+		{"providers:\n  compat: {}\n  COMPAT: {}", ":3: providers.COMPAT is already set at line 2"},
 		{"mode: yolo", `:1: mode cannot be "yolo"; use one of read, ask, auto, full`},
 		{"mode: [ask]", ":1: mode cannot be a list"},
 		{"jobs: 3", ":1: jobs cannot be a single value"},
@@ -149,7 +149,7 @@ func TestMistakes(t *testing.T) {
 		{"bash:\n  timeout: 0s", `:2: bash.timeout cannot be "0s"`},
 		{"jobs:\n  wave: -1s", `:2: jobs.wave cannot be "-1s"`},
 		{"compaction:\n  at: 96", `:2: compaction.at cannot be "96"; use a percentage from 50 to 95, or off`},
-		{"providers:\n  a:\n    base_url: localhost:80", `:3: providers.a.base_url cannot be "localhost:80"`},
+		{"providers:\n  compat:\n    base_url: localhost:80", `:3: providers.compat.base_url cannot be "localhost:80"`},
 		{"models:\n  opus: {}", `:2: "opus" is not a valid name under models; use PROVIDER/ID`},
 		{"models:\n  a/b: {input: nan}", `:2: models.a/b.input cannot be "nan"`},
 		{"max_cost: 1,50", `:1: max_cost cannot be "1,50"; use dollars, such as 5 or $2.50, or none`},
@@ -212,7 +212,7 @@ func TestPathsAreMadeAbsolute(t *testing.T) {
 }
 
 func TestHomeInsideTheProjectIsReadOnce(t *testing.T) {
-	places := withFiles(t, "", "providers: {a: {max_concurrent: 1}}")
+	places := withFiles(t, "", "providers: {compat: {max_concurrent: 1}}")
 	places.Home = filepath.Join(places.Root, ".tutti")
 	if got, warnings, err := Load(places); len(got.Providers) != 1 || warnings != nil {
 		t.Errorf("got %+v, %q, %v", got, warnings, err)

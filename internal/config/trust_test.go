@@ -31,14 +31,14 @@ func rewrite(t *testing.T, places Places, text string) {
 
 func TestLooseningWaitsForTrust(t *testing.T) {
 	const home = `{mode: ask, timeout: 1h, policy.installs: ask, sandbox.network: false, worktree.merge: patch, worktree.setup: make,
-  providers: {a: {base_url: 'https://a.example', max_concurrent: 2}}, models: {a/b: {window: 9}}}`
+  providers: {compat: {base_url: 'https://a.example', max_concurrent: 2}}, models: {a/b: {window: 9}}}`
 	own, _ := load(t, withFiles(t, home, ""))
 	for _, text := range []string{
 		"model: a/b", "fallback_model: a/b", "mode: auto", "max_agents: 9", "max_depth: 4", "max_steps: 1001", "timeout: 2h0m0s", "timeout: none",
 		"allow: bash(*)", "policy.installs: allow", "sandbox.network: true", "sandbox.write: /", "sandbox.read: /etc", "sandbox.env: GH_TOKEN",
 		"worktree.copy: .env", "worktree.setup: sh x", `worktree.setup: ""`, "worktree.merge: auto",
 		"jobs.deadline: 2h0m0s", "jobs.detached_deadline: 25h0m0s", "jobs.no_progress: 1h0m0s", "requests.stall: 1h0m0s", "requests.patience: 1h0m0s",
-		"providers:\n a:\n  base_url: https://b.example", "providers:\n a:\n  max_concurrent: 0", "providers:\n b:\n  base_url: https://b.example",
+		"providers:\n compat:\n  base_url: https://b.example", "providers:\n compat:\n  max_concurrent: 0", "providers:\n openai:\n  base_url: https://b.example",
 		"models:\n a/b:\n  input: 0", "models:\n a/b:\n  window: 8",
 	} {
 		line := strings.NewReplacer(":\n  ", ".", ":\n ", ".").Replace(text)
@@ -65,13 +65,13 @@ func TestLooseningWaitsForTrust(t *testing.T) {
 }
 
 func TestTighteningHoldsAtOnce(t *testing.T) {
-	places := withFiles(t, "{max_agents: 32, model: a/b, allow: [x], deny: [a], providers: {a: {base_url: 'https://a.example'}}}",
+	places := withFiles(t, "{max_agents: 32, model: a/b, allow: [x], deny: [a], providers: {compat: {base_url: 'https://a.example'}}}",
 		`{max_agents: 16, mode: read, timeout: 9s, max_cost: 3, model: a/b, effort: low, allow: [x], deny: [b, a],
-  policy.installs: ask, sandbox.network: off, worktree.merge: patch, providers: {a: {max_concurrent: 2}}}`)
+  policy.installs: ask, sandbox.network: off, worktree.merge: patch, providers: {compat: {max_concurrent: 2}}}`)
 	want := changed(func(c *Config) {
 		c.MaxAgents, c.Mode, c.Timeout, c.MaxCost, c.Model, c.Effort = 16, "read", 9e9, 3, "a/b", "low"
 		c.Allow, c.Deny, c.Policy.Installs, c.Sandbox.Network, c.Worktree.Merge = []string{"x"}, []string{"a", "b"}, "ask", false, "patch"
-		c.Providers = map[string]Provider{"a": {BaseURL: "https://a.example", MaxConcurrent: 2}}
+		c.Providers = map[string]Provider{"compat": {BaseURL: "https://a.example", MaxConcurrent: 2}}
 	})
 	got, warnings := load(t, places)
 	if diff := cmp.Diff(want, got); diff != "" || warnings != nil {

@@ -31,8 +31,9 @@ const (
 // Host supplies what the engine does not know: models, tools and prompts.
 type Host interface {
 	Model(ref string) (model.Model, error)
-	// SubAgent says how a sub-agent of owner starts, or why it cannot.
-	SubAgent(owner turn.Start, task tool.Task) (turn.Start, error)
+	// SubAgent says how a sub-agent of owner starts, or why it cannot. key
+	// is unique in the session, and the same if the call is made again.
+	SubAgent(owner turn.Start, task tool.Task, key string) (turn.Start, error)
 	// Call takes one tool call through the gate and runs it.
 	Call(ctx context.Context, env *tool.Env, call Call) (tool.Result, error)
 	// Prepare makes an isolated agent's worktree, or finds it made.

@@ -32,7 +32,7 @@ func (t team) Spawn(task tool.Task) error {
 		owner = turn.Start{Spec: a.Spec, Window: a.Window, Prompt: s.Prompts[a.Prompt]}
 		owner.Spec.Model = a.Model // after a fallback, the one that works
 	})
-	start, err := t.cfg.Host.SubAgent(owner, task)
+	start, err := t.cfg.Host.SubAgent(owner, task, t.by.Call)
 	if err != nil {
 		return err
 	}

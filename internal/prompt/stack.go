@@ -56,11 +56,17 @@ func Load(places config.Places, personality string, now time.Time) (*Stack, []st
 	return stack, l.warnings, nil
 }
 
-// Build returns the prompt of an agent that works in dir, an absolute path.
-func (s *Stack) Build(p Profile, dir string, tools []chat.ToolSpec) *chat.Prompt {
-	instructions := s.instructions
-	if dir != s.places.Dir {
-		instructions = new(loader).instructions(s.places, dir)
+// Build returns the prompt of an agent that works in dir, held to root: the
+// repository or a worktree of it. Both are absolute.
+func (s *Stack) Build(p Profile, root, dir string, tools []chat.ToolSpec) *chat.Prompt {
+	instructions, original, note := s.instructions, dir, ""
+	if below, ok := strings.CutPrefix(dir, root); ok && root != s.places.Root {
+		// The instructions are the repository's, so that isolated siblings share a cache.
+		original = s.places.Root + below
+		note = fmt.Sprintf("\nThis root is a private worktree. Where you are given a path under %s, use the same path under this root.", s.places.Root)
+	}
+	if original != s.places.Dir {
+		instructions = new(loader).instructions(s.places, original)
 	}
 	var skills string
 	if hasAny(tools, "read") {
@@ -74,8 +80,8 @@ func (s *Stack) Build(p Profile, dir string, tools []chat.ToolSpec) *chat.Prompt
 			titled("Skills", skills),
 			titled("Memory", s.memory),
 		})),
-		Context: fmt.Sprintf("Date: %s\nWorking directory: %s\nRepository root: %s\nPlatform: %s/%s",
-			s.date, dir, s.places.Root, runtime.GOOS, runtime.GOARCH),
+		Context: fmt.Sprintf("Date: %s\nWorking directory: %s\nRepository root: %s\nPlatform: %s/%s%s",
+			s.date, dir, root, runtime.GOOS, runtime.GOARCH, note),
 		Date:  s.date,
 		Tools: tools,
 	}.Sealed()

@@ -32,6 +32,9 @@ const busyTimeout = 30 * time.Second
 type Store struct {
 	db        *sql.DB
 	dir, path string
+	// Torn says that the journal ended in half a record when it was opened.
+	// SQLite leaves out the transaction that this belongs to.
+	Torn bool
 }
 
 // Open opens the store in dir, making or upgrading it if need be.
@@ -56,6 +59,10 @@ func (s *Store) open() error {
 		if err := file.Close(); err != nil {
 			return err
 		}
+	}
+	const header, frame = 32, 24 + 4096
+	if journal, err := os.Stat(s.path + "-wal"); err == nil {
+		s.Torn = journal.Size() > header && (journal.Size()-header)%frame != 0
 	}
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.path), "/"), RawQuery: url.Values{
 		"_txlock": {"immediate"},

@@ -150,8 +150,3 @@ func must[T any](v T, err error) T {
 	}
 	return v
 }
-
-// Refusal is what gate.Mode.Check returns.
-type Refusal struct{ Call, Reason string }
-
-func (r *Refusal) Error() string { return r.Reason }

@@ -44,7 +44,7 @@ func (s *State) Apply(e *chat.Event) {
 		a.Todos = e.Todos
 	case chat.TurnStarted, chat.TurnParked, chat.TurnWoke, chat.TurnEnded:
 		s.applyTurn(a, e)
-	case chat.LetterPosted, chat.LettersDelivered, chat.LettersRestated, chat.LettersWithdrawn:
+	case chat.LetterPosted, chat.LettersDelivered, chat.Restated, chat.LettersWithdrawn:
 		s.applyLetters(a, e)
 	case chat.Replied:
 		s.applyReply(a, e)

@@ -39,13 +39,12 @@ func (in Compacted) happen(s *State) {
 		Type: chat.TranscriptStarted, Usage: &in.Usage,
 		Transcript: &chat.TranscriptStart{Model: a.Model, Window: a.Window, Prompt: a.Prompt},
 	}
-	if blocks := append(in.Blocks, s.restateWork(a, budget/2)...); len(blocks) > 0 {
-		e.Message = &chat.Message{Role: chat.User, Blocks: blocks}
+	if in.Blocks != nil {
+		e.Message = &chat.Message{Role: chat.User, Blocks: in.Blocks}
 	}
 	s.emit(a, e)
-	if len(a.Unseen) > 0 {
-		message := s.restateLetters(a, budget)
-		s.emit(a, chat.Event{Type: chat.LettersRestated, Message: &message})
+	if blocks := append(s.restateWork(a, budget/2), s.restateLetters(a, budget)...); blocks != nil {
+		s.emit(a, chat.Event{Type: chat.Restated, Message: &chat.Message{Role: chat.User, Blocks: blocks}})
 	}
 }
 
@@ -69,8 +68,8 @@ func (s *State) restateWork(a *Agent, limit int) []chat.Block {
 
 // restateLetters renders every letter that was taken but never answered. The
 // newest instruction stays whole; an older one may be why nothing fitted.
-func (s *State) restateLetters(a *Agent, room int) chat.Message {
-	limit := max(room/len(a.Unseen)-frameBytes, 0)
+func (s *State) restateLetters(a *Agent, room int) []chat.Block {
+	limit := max(room/max(len(a.Unseen), 1)-frameBytes, 0)
 	letters := slices.Clone(a.Unseen)
 	newest := instructionTokens(a.Inbox) == 0
 	for i, l := range slices.Backward(letters) {
@@ -84,5 +83,5 @@ func (s *State) restateLetters(a *Agent, room int) chat.Message {
 		}
 		newest = false
 	}
-	return s.render(a, letters, limit)
+	return s.render(a, letters, limit).Blocks
 }

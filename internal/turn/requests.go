@@ -136,9 +136,10 @@ func (in Failed) happen(s *State) {
 		a.overflows++
 		a.overflowed = true
 		return
+	case f.Kind == chat.Overflow && a.Tokens >= a.Window:
+		outcome.Cause = s.cannotFit(a, a.Tokens).Cause
 	case f.Kind == chat.Overflow:
-		outcome = s.cannotFit(a, a.Tokens)
-		outcome.Cause, outcome.Failure = outcome.Cause+". The provider said: "+f.Message, f
+		outcome.Cause = "the prompt cannot fit, even after compaction: " + f.Message
 	}
 	s.endTurn(a, outcome)
 }

@@ -129,7 +129,8 @@ func (r *referee) event(s step, e *chat.Event) {
 	switch e.Type {
 	case chat.TranscriptStarted:
 		if a.sent = nil; !e.Transcript.Keep && r.openJobs(a.id, false) > 0 {
-			r.require(strings.Contains(e.Message.Text(), "still open"), "compaction did not restate the open jobs")
+			next := s.Events[e.Seq-r.stepBegan]
+			r.require(next.Type == chat.Restated && strings.Contains(next.Message.Text(), "still open"), "compaction did not restate the open jobs")
 		}
 	case chat.LetterPosted:
 		l := e.Letter

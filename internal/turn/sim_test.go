@@ -45,7 +45,7 @@ func TestSimulation(t *testing.T) {
 			}
 			t.Log(seen)
 			for _, rare := range []chat.EventType{
-				chat.LettersRestated, chat.LettersWithdrawn, chat.JobRetried, chat.JobDetached, chat.FellBack, chat.TurnWoke,
+				chat.Restated, chat.LettersWithdrawn, chat.JobRetried, chat.JobDetached, chat.FellBack, chat.TurnWoke,
 				chat.ApprovalAnswered, chat.WorkLanded, chat.RequestAbandoned, chat.CallWaiting,
 			} {
 				if seen[rare] == 0 && *onlySeed < 0 {

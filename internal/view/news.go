@@ -59,6 +59,8 @@ func (t *Tree) News(e *chat.Event) (lines []Line) {
 		tell(job, Action, "started (%s): %s", job.Kind, job.Title)
 	case chat.JobEnded:
 		lines = append(lines, ending(t.Node(e.Job), e.Outcome))
+	case chat.WorkLanded:
+		tell(n, Action, "%s", excerpt.Line(e.Text, remarkBytes))
 	case chat.JobRetried:
 		tell(t.Node(e.Job), Bad, "%s; retrying once", e.Text)
 	case chat.TurnParked:

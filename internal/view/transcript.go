@@ -60,6 +60,12 @@ func Entries(e *chat.Event, full bool) (entries []Entry) {
 		if e.Outcome.Status != chat.Done {
 			add("stopped", e.Outcome.Cause)
 		}
+	case chat.ApprovalAsked:
+		add("asks", e.Approval.Reason)
+	case chat.ApprovalAnswered:
+		add("person", string(e.Answer))
+	case chat.WorkLanded:
+		add("changes", e.Text)
 	case chat.Damaged:
 		add("warning", e.Text)
 	default:

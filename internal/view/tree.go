@@ -133,6 +133,8 @@ func (n *Node) act(e *chat.Event) {
 		if n.Status == "" && chat.CallIndex(e.Call, n.reply) == len(n.calls)-1 {
 			n.Doing = "thinking"
 		}
+	case chat.ApprovalAsked:
+		n.Doing = "waiting for approval"
 	case chat.TurnParked:
 		n.Doing = "waiting for jobs"
 	case chat.TextDelta:

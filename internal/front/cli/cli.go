@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -42,7 +43,7 @@ func Main() int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { began = true },
 	}
-	root.AddCommand(runCommand(), demoCommand(), sessionsCommand(), showCommand())
+	root.AddCommand(runCommand(), demoCommand(), sessionsCommand(), showCommand(), trustCommand(), approvalsCommand())
 	cmd, err := root.ExecuteC()
 	if status, ok := errors.AsType[exit](err); ok || err == nil {
 		return int(status)
@@ -50,7 +51,11 @@ func Main() int {
 	if !began {
 		err = tutti.UsageError{Err: fmt.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath())} //nolint:staticcheck // two sentences for a person
 	}
-	complain(err.Error())
+	if cmd.Name() == "run" && slices.Contains(os.Args, "--json") { // a script still gets its result line
+		_ = newOutput(true).finish(tutti.Result{}, err)
+	} else {
+		complain(err.Error())
+	}
 	return errorStatus(err)
 }
 

@@ -36,7 +36,7 @@ func (f *runFlags) input(args []string) (in tutti.Input, err error) {
 		if err != nil {
 			return in, fmt.Errorf("--image: %w", err)
 		}
-		in.Images = append(in.Images, data)
+		in.Images = append(in.Images, tutti.Image{Name: path, Data: data})
 	}
 	return in, nil
 }

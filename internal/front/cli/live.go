@@ -27,10 +27,13 @@ type liveTree struct {
 func (p *progress) redraw() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.live != nil {
-		p.draw(p.rows())
-		p.live.timer.Reset(frame)
+	if p.live == nil {
+		return
 	}
+	if !p.askNext() {
+		p.draw(p.rows())
+	}
+	p.live.timer.Reset(frame)
 }
 
 func (p *progress) endLive() {

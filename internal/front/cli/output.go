@@ -17,6 +17,9 @@ import (
 
 // output shows a run.
 type output interface {
+	// attend reports whether it can put requests for approval to a person.
+	attend() bool
+	begin(*tutti.Session)
 	warn(string)
 	event(*tutti.Event)
 	// finish shows the end, and returns the command's error.
@@ -61,6 +64,8 @@ type jsonOutput struct {
 	encoder *json.Encoder
 }
 
+func (jsonOutput) attend() bool           { return false }
+func (jsonOutput) begin(*tutti.Session)   {}
 func (j jsonOutput) warn(message string)  { complain(message) }
 func (j jsonOutput) event(e *tutti.Event) { _ = j.encoder.Encode(e) } // the error stays until finish
 

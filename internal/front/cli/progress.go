@@ -21,9 +21,10 @@ type progress struct {
 	// throwaway leaves out the advice on how to go on with the session.
 	throwaway bool
 
-	mu   sync.Mutex
-	tree *view.Tree
-	live *liveTree // nil off a terminal
+	mu        sync.Mutex
+	tree      *view.Tree
+	live      *liveTree // nil off a terminal
+	questions questions
 }
 
 func newProgress() *progress {
@@ -61,6 +62,12 @@ func (p *progress) println(line string) {
 	_, _ = io.WriteString(p.out, line+"\n") // progress is not worth failing a run for
 }
 
+func (p *progress) begin(session *tutti.Session) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.questions.session = session
+}
+
 func (p *progress) warn(message string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -71,6 +78,7 @@ func (p *progress) event(e *tutti.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.tree.Apply(e)
+	p.trackQuestions(e)
 	for _, line := range p.tree.News(e) {
 		style := [...]string{view.Action: dim, view.Remark: plain, view.Good: green, view.Bad: red}[line.Tone]
 		p.println(p.paint(cyan, fmt.Sprintf("%-5s", line.Who)) + " " + p.paint(style, view.Safe(line.Text)))
@@ -95,6 +103,12 @@ func (p *progress) finish(result tutti.Result, err error) error {
 	}
 	if result.Cause != "" {
 		p.println("tutti: " + view.Safe(result.Cause))
+	}
+	if result.WorkDone != nil {
+		p.println(view.Safe(listed("Done:", result.WorkDone)))
+	}
+	if result.WorkNotDone != nil {
+		p.println(view.Safe(listed("Not done:", result.WorkNotDone)))
 	}
 	if result.Session != "" {
 		p.println(p.paint(dim, p.summary(result)))

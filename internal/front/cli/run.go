@@ -3,6 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"math"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,7 +20,8 @@ type runFlags struct {
 	timeout                       time.Duration
 	latest, json                  bool
 	resume, schema                string
-	images                        []string
+	images, allow, deny           []string
+	maxCost                       string
 }
 
 func runCommand() *cobra.Command {
@@ -43,6 +47,9 @@ Exit status: 0 done, 1 failed, 2 wrong usage or configuration, 3 stopped by a li
 	flags.StringVar(&f.fallback, "fallback-model", "", "`PROVIDER/ID` that takes over when the model keeps failing")
 	flags.StringVar(&f.effort, "effort", "", "how hard the model thinks: low, medium, high, xhigh or max")
 	flags.StringVar(&f.mode, "mode", "", "read, ask, auto (default) or full")
+	flags.StringArrayVar(&f.allow, "allow", nil, "allow calls that fit `RULE` unasked, such as 'bash(git push *)'; may be repeated")
+	flags.StringArrayVar(&f.deny, "deny", nil, "refuse calls that fit `RULE`, such as 'read(.env)', in every mode; may be repeated")
+	flags.StringVar(&f.maxCost, "max-cost", "", "`USD` for the whole session, every agent included, or none")
 	flags.BoolVarP(&f.latest, "continue", "c", false, "go on with this directory's latest session")
 	flags.StringVar(&f.resume, "resume", "", "go on with the session of this `ID`")
 	flags.IntVar(&f.maxAgents, "max-agents", 0, "sub-agents running at once; the rest queue (default 8)")
@@ -63,6 +70,12 @@ func (f *runFlags) run(ctx context.Context, flags *pflag.FlagSet, args []string,
 	case flags.Changed("resume") && f.resume == "":
 		return result, usagef("--resume needs a session's id; list them with 'tutti sessions'")
 	}
+	opts := tutti.SessionOptions{Model: f.model, Mode: f.mode, Configure: f.configure(flags), OneTurn: true, Attended: out.attend(), Warn: out.warn}
+	if flags.Changed("max-cost") {
+		if opts.MaxCost, err = dollars(f.maxCost); err != nil {
+			return result, err
+		}
+	}
 	input, err := f.input(args)
 	if err != nil {
 		return result, tutti.UsageError{Err: err}
@@ -71,7 +84,6 @@ func (f *runFlags) run(ctx context.Context, flags *pflag.FlagSet, args []string,
 		return result, usagef(`no prompt; give one, as in: tutti run "fix the failing test"`)
 	}
 	err = withRuntime(func(runtime *tutti.Runtime) error {
-		opts := tutti.SessionOptions{Model: f.model, Mode: f.mode, Configure: f.configure(flags), OneTurn: true, Warn: out.warn}
 		if resuming {
 			stored, err := runtime.Find(f.resume)
 			if err != nil {
@@ -80,6 +92,9 @@ func (f *runFlags) run(ctx context.Context, flags *pflag.FlagSet, args []string,
 			opts.Resume = &stored
 		}
 		session, err := runtime.Start(opts)
+		if bad, ok := errors.AsType[*tutti.RangeError](err); ok { // the files were checked as they loaded, so it is a flag
+			return usagef("--%s %s", strings.ReplaceAll(bad.Key, "_", "-"), bad.Problem)
+		}
 		if err != nil {
 			return err
 		}
@@ -98,7 +113,20 @@ func (f *runFlags) configure(flags *pflag.FlagSet) func(*tutti.Config) {
 		override(flags, "max-depth", &c.MaxDepth, f.maxDepth)
 		override(flags, "max-steps", &c.MaxSteps, f.maxSteps)
 		override(flags, "timeout", &c.Timeout, f.timeout)
+		c.Allow, c.Deny = append(c.Allow, f.allow...), append(c.Deny, f.deny...)
 	}
+}
+
+// dollars reads --max-cost. Zero is refused: it would be taken to mean no limit.
+func dollars(text string) (*float64, error) {
+	if strings.EqualFold(text, "none") {
+		return new(0.0), nil
+	}
+	amount, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err != nil || !(amount > 0) || math.IsInf(amount, 0) {
+		return nil, usagef("--max-cost is %q; give dollars above zero, such as 5 or 0.50, or none", text)
+	}
+	return &amount, nil
 }
 
 func override[T any](flags *pflag.FlagSet, name string, setting *T, value T) {
@@ -109,6 +137,7 @@ func override[T any](flags *pflag.FlagSet, name string, setting *T, value T) {
 
 // drive runs a session's turn, shows its events and closes it.
 func drive(ctx context.Context, session *tutti.Session, input tutti.Input, out output) (tutti.Result, error) {
+	out.begin(session)
 	events, shown := session.Events(context.WithoutCancel(ctx), session.Seq()), make(chan struct{})
 	go func() {
 		defer close(shown)

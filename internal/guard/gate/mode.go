@@ -1,14 +1,6 @@
 // Package gate decides whether a tool call may run.
 package gate
 
-import (
-	"github.com/tidwall/gjson"
-
-	"github.com/tutti/tutti/internal/chat"
-	"github.com/tutti/tutti/internal/excerpt"
-	"github.com/tutti/tutti/internal/tool"
-)
-
 // Mode says how freely the agents of a session act. One mode holds for the
 // whole tree, so delegating never widens it.
 type Mode string
@@ -22,24 +14,6 @@ const (
 
 // Ask is untyped because it is both a [Mode] and a [Verdict].
 const Ask = "ask"
-
-// Check returns a *tool.Refusal if the mode does not allow a call.
-func (m Mode) Check(spec chat.ToolSpec, args string) error {
-	var reason string
-	switch {
-	case spec.Effect != chat.Writes || m == Full:
-		return nil
-	case m == Read:
-		reason = "mode read allows no change and no command"
-	case m == Ask:
-		reason = "in mode ask this needs approval, and nobody is there to give it"
-	case gjson.Get(args, "unlock").Bool():
-		reason = "unlock needs approval, and nobody is there to give it"
-	default:
-		return nil
-	}
-	return &tool.Refusal{Call: excerpt.Line(chat.Block{Name: spec.Name, Args: args}.Gist(), 200), Reason: reason}
-}
 
 // Notice tells a model what the mode means for it.
 func (m Mode) Notice() string {

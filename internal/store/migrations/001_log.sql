@@ -24,3 +24,10 @@ CREATE TABLE snapshots (
     session INTEGER PRIMARY KEY,
     data    BLOB NOT NULL
 ) STRICT;
+
+-- The rules that a person approved for always, by repository.
+CREATE TABLE grants (
+    root TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    PRIMARY KEY (root, rule)
+) STRICT, WITHOUT ROWID;

@@ -46,13 +46,13 @@ func (l *ledger) saw(who viewer, v version, first, last int) {
 	l.views[who] = known
 }
 
-// edited makes the result of an edit known, unless someone else changed the
-// file since the agent saw it: a write from memory would undo that change.
+// edited makes the result of an edit known, if the agent knew what it
+// edited: else a write from memory could undo someone's change.
 func (l *ledger) edited(who viewer, before, after version) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if known, ok := l.views[who]; !ok || known.version == before {
-		l.views[who] = view{after, allLines}
+	if known, ok := l.views[who]; ok && known.version == before {
+		l.views[who] = view{after, known.through}
 	}
 }
 
@@ -63,7 +63,7 @@ func (l *ledger) checkKnows(who viewer, v version) error {
 	known, ok := l.views[who]
 	switch {
 	case !ok:
-		return errors.New("it exists and you have not read it; read it first, or change part of it with edit")
+		return errors.New("it exists and you have not read it since tutti started; read it first, or change part of it with edit")
 	case known.version != v:
 		return errors.New("it has changed since you last saw it; read it first, and keep those changes")
 	case known.through != allLines:

@@ -29,6 +29,7 @@ func TestChangesKeepModeOwnerAndAttributes(t *testing.T) {
 	check(t, errors.Join(os.Chown(path, owner, -1), os.Chmod(path, 0o755)))
 	hasAttributes := unix.Setxattr(path, "user.note", []byte("kept"), 0) == nil
 
+	a.ok("read", map[string]any{"path": "run.sh"})
 	for _, change := range []func(){
 		func() { a.ok("edit", swap("run.sh", "one", "two")) },
 		func() { a.ok("write", content("run.sh", "three")) },

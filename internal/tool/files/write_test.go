@@ -28,7 +28,7 @@ func TestWriteReplacesOnlyWhatTheAgentHasSeen(t *testing.T) {
 	a := newAgent(t)
 	b := a.named("other")
 	a.put("f", "one\ntwo\n")
-	a.refused("write", content("f", "x"), "have not read it; read it first")
+	a.refused("write", content("f", "x"), "have not read it since tutti started; read it first")
 	b.ok("read", args{"path": "f"})
 	a.refused("write", content("f", "x"), "have not read it")
 	a.ok("read", args{"path": "f", "offset": 2})
@@ -48,6 +48,8 @@ func TestWriteReplacesOnlyWhatTheAgentHasSeen(t *testing.T) {
 
 	fresh := a.named("fresh")
 	fresh.ok("edit", swap("f", "c", "C"))
+	fresh.refused("write", content("f", "same"), "have not read it") // an edit shows it only a part
+	fresh.ok("read", map[string]any{"path": "f"})
 	fresh.ok("write", content("f", "same"))
 	a.put("f", "size")
 	fresh.refused("write", content("f", "x"), "has changed")

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/view"
+)
+
+// readingTime keeps a line that was typed ahead from answering a question unseen.
+const readingTime = 300 * time.Millisecond
+
+var answers = map[string]tutti.Answer{
+	"y": tutti.AllowOnce, "yes": tutti.AllowOnce, "s": tutti.AllowSession, "session": tutti.AllowSession,
+	"a": tutti.AllowAlways, "always": tutti.AllowAlways, "n": tutti.Deny, "no": tutti.Deny,
+}
+
+// questions puts requests for approval to the person at the terminal, one at a
+// time. While one is on the screen the news waits; the agents do not.
+type questions struct {
+	session *tutti.Session
+	waiting []*tutti.Event
+	shownAt time.Time // of the first in waiting; zero if none is shown
+	reading bool
+}
+
+// attend reports whether a person can answer here.
+func (p *progress) attend() bool { return p.live != nil && isTerminal(os.Stdin) }
+
+// trackQuestions follows an event. The caller holds mu.
+func (p *progress) trackQuestions(e *tutti.Event) {
+	q := &p.questions
+	switch e.Type {
+	case chat.ApprovalAsked:
+		q.waiting = append(q.waiting, e)
+	case chat.ApprovalAnswered, chat.CallEnded:
+		i := slices.IndexFunc(q.waiting, func(asked *tutti.Event) bool { return asked.Call == e.Call })
+		if i == 0 && !q.shownAt.IsZero() {
+			q.shownAt = time.Time{}
+			p.println("(withdrawn)")
+		}
+		if i >= 0 {
+			q.waiting = slices.Delete(q.waiting, i, i+1)
+		}
+	}
+}
+
+// askNext shows the next question, and reports whether one holds the screen.
+func (p *progress) askNext() bool {
+	q := &p.questions
+	if len(q.waiting) == 0 || !q.shownAt.IsZero() {
+		return len(q.waiting) > 0
+	}
+	e := q.waiting[0]
+	p.println("\n" + p.paint(bold, fmt.Sprintf("%s needs approval: %s", p.tree.Node(e.Agent).Name(), view.Safe(e.Approval.Reason))))
+	p.println("    " + strings.ReplaceAll(view.Safe(view.Request(e.Approval)), "\n", "\n    "))
+	p.prompt()
+	if !q.reading {
+		q.reading = true
+		go p.readAnswers()
+	}
+	return true
+}
+
+func (p *progress) prompt() {
+	p.live.news.WriteString("Allow? [y] once  [s] for this session  [a] always here  [n] no: ")
+	p.draw(nil)
+	p.questions.shownAt = time.Now()
+}
+
+// readAnswers lasts as long as the process: a read of the terminal cannot be
+// called off. Once input ends, nobody is there, and every answer is no.
+func (p *progress) readAnswers() {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		p.answer(strings.ToLower(strings.TrimSpace(lines.Text())))
+	}
+	for range time.Tick(frame) {
+		p.answer("no")
+	}
+}
+
+func (p *progress) answer(typed string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	q := &p.questions
+	if p.live == nil || q.shownAt.IsZero() || time.Since(q.shownAt) < readingTime {
+		return
+	}
+	answer, ok := answers[typed]
+	if !ok {
+		p.prompt()
+		return
+	}
+	e := q.waiting[0]
+	q.waiting, q.shownAt = q.waiting[1:], time.Time{}
+	if err := q.session.Answer(e.Agent, e.Call, answer); err != nil {
+		p.println("tutti: " + view.Safe(err.Error()))
+	}
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/view"
+)
+
+func trustCommand() *cobra.Command {
+	var show, revoke bool
+	cmd := &cobra.Command{
+		Use:   "trust",
+		Short: "Let this repository's own settings run, redirect and loosen things",
+		Long: `Let this repository's own settings run, redirect and loosen things, and list them.
+The trust is in their content: once they change, they are ignored until you trust them again.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if show && revoke {
+				return usagef("give only one of --show and --revoke")
+			}
+			return withRuntime(func(runtime *tutti.Runtime) error {
+				if revoke {
+					return say(runtime.Distrust(), "This repository's settings are not trusted.")
+				}
+				return trust(runtime, show)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&show, "show", false, "list the settings without trusting them")
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "take the trust back")
+	return cmd
+}
+
+func trust(runtime *tutti.Runtime, onlyShow bool) (err error) {
+	var lines []string
+	trusted := true
+	if onlyShow {
+		lines, trusted, err = runtime.NeedsTrust()
+	} else {
+		lines, err = runtime.Trust()
+	}
+	switch {
+	case len(lines) == 0:
+		return say(err, "This repository has no settings that need trust.")
+	case trusted:
+		return say(err, listed("Trusted, until any of these changes:", lines))
+	}
+	return say(err, listed("Ignored until you run 'tutti trust':", lines))
+}
+
+func approvalsCommand() *cobra.Command {
+	var forget []string
+	cmd := &cobra.Command{
+		Use:   "approvals",
+		Short: "List or forget the calls that you approved for always in this repository",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return withRuntime(func(runtime *tutti.Runtime) error {
+				for _, rule := range forget {
+					if err := runtime.Forget(rule); err != nil {
+						return err
+					}
+				}
+				rules, err := runtime.Approvals()
+				if len(rules) == 0 {
+					return say(err, "Nothing is approved for always here.")
+				}
+				return say(err, strings.Join(rules, "\n"))
+			})
+		},
+	}
+	cmd.Flags().StringArrayVar(&forget, "forget", nil, "forget this `RULE`, or all with 'all'")
+	return cmd
+}
+
+// say prints text, unless there is an error to return instead.
+func say(err error, text string) error {
+	if err == nil {
+		_, err = fmt.Println(view.Safe(text))
+	}
+	return err
+}
+
+func listed(heading string, lines []string) string {
+	return heading + "\n  " + strings.Join(lines, "\n  ")
+}

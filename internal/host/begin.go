@@ -1,0 +1,69 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/prompt"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+// Chosen is what a person asked of this very run. It overrides both the
+// settings and how a resumed session ran before.
+type Chosen struct {
+	Model, Mode string
+	MaxCost     *float64
+}
+
+// Begin settles what the session runs with, given how it last ran.
+func (h *Host) Begin(chosen Chosen, lead chat.AgentSpec, before chat.Bounds) (open turn.Open, err error) {
+	s := h.Settings
+	h.bounds = bounds(s, chosen, before)
+	lead = chat.AgentSpec{Model: cmp.Or(chosen.Model, lead.Model, s.Model), Dir: h.Places.Dir, Root: h.Places.Root}
+	if lead.Model == "" {
+		if lead.Model, err = h.models.Default(); err != nil {
+			return open, err
+		}
+		h.Warn("using " + lead.Model + "; choose another with --model")
+	}
+	h.models.Warm(lead.Model)
+	open.Bounds, open.Settings = h.bounds, turn.Settings{
+		MaxAgents: s.MaxAgents, MaxDepth: s.MaxDepth, MaxSteps: s.MaxSteps,
+		Wave: s.Jobs.Wave, NoProgress: s.Jobs.NoProgress, CompactAt: s.Compaction.At, Rates: h.rates,
+	}
+	if s.FallbackModel != "" {
+		if open.Settings.Fallback, err = h.target(s.FallbackModel); err != nil {
+			return open, fmt.Errorf("fallback model: %w", err)
+		}
+	}
+	if err := h.equip(); err != nil {
+		return open, err
+	}
+	specs := make([]chat.ToolSpec, len(h.tools))
+	for i, t := range h.tools {
+		specs[i] = t.ToolSpec
+	}
+	open.Lead, err = h.start(lead, h.stack.Build(prompt.Profile{}, lead.Root, lead.Dir, specs), before.Mode)
+	return open, err
+}
+
+// bounds keeps a resumed session from gaining rights or budget by the omission
+// of a flag: unless a person chooses anew, the stricter holds.
+func bounds(s config.Config, chosen Chosen, before chat.Bounds) chat.Bounds {
+	b := chat.Bounds{Mode: s.Mode, MaxCostUSD: s.MaxCost}
+	if i := slices.Index(config.Modes, before.Mode); chosen.Mode == "" && i >= 0 && i < slices.Index(config.Modes, s.Mode) {
+		b.Mode = before.Mode
+	}
+	if chosen.MaxCost == nil && before.MaxCostUSD > 0 && (s.MaxCost == 0 || before.MaxCostUSD < s.MaxCost) {
+		b.MaxCostUSD = before.MaxCostUSD
+	}
+	for _, rule := range slices.Concat(before.Deny, s.Deny) {
+		if !slices.Contains(b.Deny, rule) {
+			b.Deny = append(b.Deny, rule)
+		}
+	}
+	return b
+}

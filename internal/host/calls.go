@@ -1,0 +1,110 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/engine"
+	"github.com/tutti/tutti/internal/guard/gate"
+	"github.com/tutti/tutti/internal/guard/lock"
+	"github.com/tutti/tutti/internal/model/provider"
+	"github.com/tutti/tutti/internal/tool"
+	"github.com/tutti/tutti/internal/tool/shell"
+)
+
+func (h *Host) mode() gate.Mode { return gate.Mode(h.bounds.Mode) }
+
+// confine sets up the gate and Repo Lock.
+func (h *Host) confine() (err error) {
+	sandbox, temp := h.Settings.Sandbox, config.TempDirs(h.Getenv)
+	h.lock = lock.New(lock.Config{
+		UserHome: h.Places.UserHome, Hidden: []string{h.Places.Home, h.Places.State}, Temp: temp,
+		Readable: slices.Concat(h.stack.Readable(), sandbox.Read, []string{h.Log.Folder()}), Writable: sandbox.Write,
+		Environ: h.Environ, Keys: append([]string{"TUTTI_TOKEN"}, provider.KeyVariables...), KeepEnv: sandbox.Env, Offline: !sandbox.Network,
+		Denied: func(root, path string, write bool) bool { return h.gate.Denied(root, path, write) },
+	})
+	h.gate, err = gate.New(gate.Config{
+		Mode: h.mode(), Allow: h.Settings.Allow, Deny: h.bounds.Deny, Sandboxed: h.lock.Enforced(),
+		AskInstalls: h.Settings.Policy.Installs == "ask", UserHome: h.Places.UserHome, Temp: temp, //GIT
+	})
+	if err == nil {
+		_, err = h.lock.Workspace(h.Places.Root)
+	}
+	return err
+}
+
+// Call is the one way in which a tool runs: the gate, then Repo Lock.
+func (h *Host) Call(ctx context.Context, env *tool.Env, call engine.Call) (tool.Result, error) {
+	t, err := h.tool(call.Name)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	workspace, err := h.lock.Workspace(call.Spec.Root)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	decision, err := h.decide(ctx, gate.Call{
+		Tool: t.ToolSpec, Args: call.Args, Dir: env.Dir, Root: call.Spec.Root, Paths: workspace.Paths(lock.Locked),
+		Grants: call.Grants, Approved: call.Approved,
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if decision.Verdict != gate.Allow {
+		return tool.Result{}, &tool.Gated{Ask: decision.Verdict == gate.Ask, Approval: chat.Approval{
+			Tool: call.Name, Args: call.Args, Reason: decision.Reason, Rule: decision.Grant,
+		}}
+	}
+	workspace.Confine(env, h.level(decision.Unlocked))
+	return h.redacted(t.Run(ctx, env, call.Args))
+}
+
+// decide asks the gate. The lasting approvals are read only when they could
+// matter, and afresh, so that forgetting one takes effect at once.
+func (h *Host) decide(ctx context.Context, call gate.Call) (gate.Decision, error) {
+	decision := h.gate.Check(ctx, call)
+	if decision.Verdict != gate.Ask {
+		return decision, nil
+	}
+	lasting, err := h.Store.Grants(h.Places.Root)
+	if len(lasting) > 0 {
+		call.Grants = slices.Concat(call.Grants, lasting)
+		decision = h.gate.Check(ctx, call)
+	}
+	return decision, err
+}
+
+func (h *Host) level(unlocked bool) lock.Level {
+	switch {
+	case h.mode() == gate.Full:
+		return lock.Full
+	case unlocked:
+		return lock.Unlocked
+	case h.mode() == gate.Read:
+		return lock.ReadOnly
+	}
+	return lock.Locked
+}
+
+// redacted keeps secrets from the model, wherever a tool came across them.
+func (h *Host) redacted(result tool.Result, err error) (tool.Result, error) {
+	if err != nil && !errors.Is(err, tool.ErrAnswered) {
+		return tool.Result{Text: h.lock.Redact(err.Error()), Failed: true}, nil
+	}
+	result.Text = h.lock.Redact(result.Text)
+	if job := result.Job; job != nil {
+		run := job.Run
+		job.Run = func(ctx context.Context) chat.Outcome {
+			outcome := run(ctx)
+			outcome.Text = h.lock.Redact(outcome.Text)
+			return outcome
+		}
+	}
+	return result, err
+}
+
+// Output implements engine.Host.
+func (h *Host) Output(log string, limit int) string { return h.lock.Redact(shell.Output(log, limit)) }

@@ -1,0 +1,95 @@
+// Package host gives one session's engine what it does not know itself: the
+// models, prompts and tools, and the bounds that they work within.
+package host
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/guard/gate"
+	"github.com/tutti/tutti/internal/guard/lock"
+	"github.com/tutti/tutti/internal/model"
+	"github.com/tutti/tutti/internal/model/provider"
+	"github.com/tutti/tutti/internal/prompt"
+	"github.com/tutti/tutti/internal/store"
+	"github.com/tutti/tutti/internal/tool"
+	"github.com/tutti/tutti/internal/tool/files"
+	"github.com/tutti/tutti/internal/tool/search"
+	"github.com/tutti/tutti/internal/tool/shell"
+	"github.com/tutti/tutti/internal/tool/team"
+)
+
+// Config is what a Host works from.
+type Config struct {
+	Places   config.Places
+	Settings config.Config
+	Environ  []string
+	Getenv   func(string) string
+	Store    *store.Store
+	Log      *store.Log
+	Warn     func(string)
+	// Only, if set, stands for every model.
+	Only model.Model
+}
+
+// Host implements engine.Host. It is safe for concurrent use once it has begun.
+type Host struct {
+	Config
+	bounds chat.Bounds
+	models *provider.Registry
+	stack  *prompt.Stack
+	gate   *gate.Gate
+	lock   *lock.Lock
+	shell  *shell.Shell
+	tools  []tool.Tool
+
+	prompts sync.Map // of *chat.Prompt, by profile, directory and owner's prompt
+}
+
+// New returns a host, which Begin makes ready.
+func New(cfg Config) *Host { return &Host{Config: cfg, models: provider.New(providerOptions(cfg))} }
+
+// equip loads the prompt files, and makes the tools and what confines them.
+func (h *Host) equip() error {
+	stack, warnings, err := prompt.Load(h.Places, h.Settings.Personality, time.Now())
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		h.Warn(warning)
+	}
+	h.stack = stack
+	if err := h.confine(); err != nil {
+		return err
+	}
+	var profiles []team.Profile
+	for _, p := range stack.Profiles() {
+		profiles = append(profiles, team.Profile{Name: p.Name, Description: p.Description})
+	}
+	h.shell = shell.New(shell.Options{Timeout: h.Settings.Bash.Timeout})
+	h.tools = slices.Concat(files.Tools(), search.Tools(), []tool.Tool{h.shell.Tool(), team.Agent(profiles), team.Jobs(), team.Todo()})
+	return nil
+}
+
+func (h *Host) tool(name string) (tool.Tool, error) {
+	if i := slices.IndexFunc(h.tools, func(t tool.Tool) bool { return t.Name == name }); i >= 0 {
+		return h.tools[i], nil
+	}
+	return tool.Tool{}, errors.New("there is no tool " + name)
+}
+
+// Close ends every command and connection. Close the engine first.
+func (h *Host) Close() (err error) {
+	h.models.Close()
+	if h.shell != nil {
+		h.shell.Close()
+	}
+	if h.lock != nil {
+		err = h.lock.Close()
+	}
+	return err
+}

@@ -1,0 +1,54 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/tutti/tutti/internal/model"
+	"github.com/tutti/tutti/internal/model/provider"
+	"github.com/tutti/tutti/internal/turn"
+)
+
+func providerOptions(cfg Config) provider.Options {
+	s := cfg.Settings
+	opts := provider.Options{
+		Getenv: cfg.Getenv, Effort: s.Effort, Stall: s.Requests.Stall, Patience: s.Requests.Patience,
+		Providers: map[string]provider.Endpoint{}, Models: map[string]provider.Info{},
+	}
+	for name, p := range s.Providers {
+		opts.Providers[name] = provider.Endpoint(p)
+	}
+	for ref, m := range s.Models {
+		opts.Models[ref] = provider.Info(m)
+	}
+	return opts
+}
+
+// Model implements engine.Host.
+func (h *Host) Model(ref string) (model.Model, error) {
+	if h.Only != nil {
+		return h.Only, nil
+	}
+	return h.models.Model(ref)
+}
+
+// target returns a model that an agent of this session may run on.
+func (h *Host) target(ref string) (turn.Target, error) {
+	m, err := h.Model(ref)
+	if err != nil {
+		return turn.Target{}, err
+	}
+	if _, priced := m.Rates(0); !priced && h.bounds.MaxCostUSD > 0 {
+		return turn.Target{}, fmt.Errorf("%s has no known price, so max_cost cannot cover it; "+
+			"give its input and output prices under models.%[1]q in config.yaml, or use another model", ref)
+	}
+	return turn.Target{Model: ref, Window: m.Window()}, nil
+}
+
+func (h *Host) rates(ref string, promptTokens int) (turn.Rates, bool) {
+	m, err := h.Model(ref)
+	if err != nil {
+		return turn.Rates{}, false
+	}
+	rates, priced := m.Rates(promptTokens)
+	return turn.Rates(rates), priced
+}
