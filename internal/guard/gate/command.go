@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
-	"unicode"
 
-	"github.com/tutti/tutti/internal/excerpt"
 	"github.com/tutti/tutti/internal/guard"
 	"github.com/tutti/tutti/internal/guard/policy"
 )
@@ -37,6 +36,14 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 	if in.Unlock {
 		tool = "unlock"
 	}
+	harm, doubt := report.Unread, ""
+	// Where there is a sandbox, that keeps a command from hidden paths.
+	if !g.sandboxed && !in.Unlock {
+		var private string
+		if private, doubt = g.exposes(call, report); private != "" {
+			return hidden(private)
+		}
+	}
 	var rules []Rule
 	if g.mode != Read {
 		rules = g.allowing(call, tool)
@@ -44,14 +51,13 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 	if slices.ContainsFunc(rules, func(r Rule) bool { return r.pattern == "" || len(r.whole) == 1 && r.whole.matches(in.Command) }) {
 		return allowed
 	}
-	harm, doubt := report.Unread, ""
 	for _, part := range report.Parts {
 		if part.Harm == "" && !g.doubts(part, in.Unlock) ||
 			slices.ContainsFunc(rules, func(r Rule) bool { return r.command.allows(part.Words) }) ||
 			!in.Unlock && g.mode != Read && g.allowsRedirect(call, part) {
 			continue
 		}
-		harm, doubt = cmp.Or(harm, part.Harm), cmp.Or(doubt, gist(part)+" is not known to be read-only")
+		harm, doubt = cmp.Or(harm, part.Harm), cmp.Or(doubt, part.String()+" is not known to be read-only")
 	}
 	switch {
 	case g.mode == Read && in.Unlock:
@@ -73,6 +79,33 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 	}
 	d.Grant = grant(tool, in.Command)
 	return d
+}
+
+// exposes returns a hidden path that a command names, or why it may reach one.
+func (g *Gate) exposes(call Call, report policy.Report) (private, doubt string) {
+	paths, whole := report.Named()
+	if !whole {
+		doubt = tooManyFiles
+	}
+	for _, path := range paths {
+		_, err := call.Paths.Readable(call.Dir, path.Real)
+		if errors.Is(err, guard.ErrHidden) {
+			return path.Named, ""
+		}
+		_, inHome := guard.Within(g.policy.UserHome, path.Real)
+		_, aboveHome := guard.Within(path.Real, g.policy.UserHome)
+		if errors.Is(err, guard.ErrOutside) && (inHome || aboveHome) && isFolder(path.Real) {
+			doubt = path.Named + " may hold credentials"
+		}
+	}
+	return "", doubt
+}
+
+const tooManyFiles = "the command names too many files to check"
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // doubts reports whether a part needs leave even if it does no harm. Outside
@@ -103,26 +136,18 @@ func (g *Gate) deniesCommand(call Call, line string, unlock bool, report policy.
 			return denied(rule, "this command"), true
 		}
 		if i := slices.IndexFunc(report.Parts, rule.command.denies); i >= 0 {
-			return denied(rule, gist(report.Parts[i])), true
+			return denied(rule, report.Parts[i].String()), true
 		}
 	}
 	unread := report.Unread
-	// Where there is a sandbox, that keeps a command from hidden paths.
-	guardsHidden := !g.sandboxed && !unlock && g.mode != Full
-	if len(g.denyPaths) > 0 || guardsHidden {
+	if len(g.denyPaths) > 0 {
 		paths, whole := report.Named()
 		if !whole {
-			unread = cmp.Or(unread, "the command names too many files to check")
+			unread = cmp.Or(unread, tooManyFiles)
 		}
 		for _, path := range paths {
 			if rule, found := g.denyingPath(call.Root, "read", path); found {
 				return denied(rule, path.Named), true
-			}
-			if !guardsHidden {
-				continue
-			}
-			if _, err := call.Paths.Readable(call.Dir, path.Real); errors.Is(err, guard.ErrHidden) {
-				return hidden(path.Named), true
 			}
 		}
 	}
@@ -152,13 +177,4 @@ func (g *Gate) denyingPath(root, tool string, path policy.Path) (Rule, bool) {
 		}
 	}
 	return Rule{}, false
-}
-
-func gist(part *policy.Part) string {
-	return "`" + excerpt.Line(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && !unicode.IsSpace(r) {
-			return '…'
-		}
-		return r
-	}, strings.Join(part.Words, " ")), 60) + "`"
 }

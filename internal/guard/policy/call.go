@@ -34,9 +34,11 @@ func (r *reader) runWith(settings, argv []string, s scope) outcome {
 	}
 	inner, harmless := s, true
 	for _, setting := range settings {
-		r.spend(statementCost + entryCost*len(inner.vars))
+		if !r.spend(statementCost + entryCost*len(inner.vars)) {
+			return either(s)
+		}
 		name, value, _ := strings.Cut(setting, "=")
-		inner = inner.with(name, value)
+		inner = inner.with(name, value).export(name)
 		harmless = harmless && (isHarmlessVariable(name) || name == "IFS" && slices.Contains(argv[:min(1, len(argv))], "read"))
 	}
 	if !harmless {
@@ -209,8 +211,9 @@ func (c *call) changeDir() outcome {
 
 // within returns the folder that target names from dir.
 func within(dir, target string) string {
+	const maxPathBytes = 4096
 	switch {
-	case !isKnown(target):
+	case !isKnown(target) || len(dir)+len(target) > maxPathBytes:
 		return unknown
 	case isAbsolute(target):
 		return filepath.Clean(target)
@@ -255,9 +258,11 @@ func (c *call) output() {
 		for _, file := range o.operands {
 			c.print(cmp.Or(c.content(file, c.dir), unknown))
 		}
+	case c.name == "ls" && o.only("-1 -t -r -d") && len(o.operands) == 1 && (o.has("-d") || path.Ext(o.operands[0]) != ""):
+		c.print(c.later(&search{starts: o.operands, dir: c.dir, terms: []string{"-maxdepth", "0"}, action: 2}) + "\n")
 	case strings.Contains(c.stdin, downloaded):
 		c.print(downloaded)
-	case strings.HasPrefix(c.stdin, found) && among(c.name, "sort head tail"):
+	case (strings.HasPrefix(c.stdin, found) || c.stdin == fromGit) && among(c.name, "sort uniq head tail grep"):
 		c.print(c.stdin)
 	case !among(c.name, "true false : test ["):
 		c.print(unknown)

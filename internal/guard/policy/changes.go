@@ -54,6 +54,12 @@ func (c *call) changeFiles() {
 		}
 	case "unzip":
 		c.write(parseOptions(c.args, "-d").values("-d")...)
+	case "patch":
+		if o.has("-R --reverse") && c.stdin == fromGit {
+			c.harm("patch -R discards the changes that git shows")
+		}
+		c.write(o.operands...)
+	case "shellcheck", "yamllint", "less", "more", "bat", "awk", "rg", "test", "[":
 	default:
 		// Any other program may write what it is given. A bare .git is most often an exclusion.
 		for _, word := range c.part.names {
@@ -105,6 +111,15 @@ func (c *call) overwrite(words ...string) {
 	}
 }
 
+// restore judges a write of old text, as in "git show HEAD:file > file".
+func (c *call) restore(paths []Path) {
+	for _, path := range paths {
+		if _, err := os.Lstat(path.Real); err == nil && c.stateOf(path.Real) == changed {
+			c.harm("%s discards the uncommitted changes to %s", c.name, c.display(path.Real))
+		}
+	}
+}
+
 // remove judges a delete. To delete one file by name is ordinary, as to write it is.
 func (c *call) remove(recursive bool, words ...string) {
 	for _, word := range words {
@@ -113,7 +128,8 @@ func (c *call) remove(recursive bool, words ...string) {
 			c.harm("%s deletes paths that are not known until it runs", c.name)
 		}
 		if path.Base(word) == "*" {
-			if z, top := c.zoneOf(c.landing(within(c.dir, path.Dir(word)))); z == temp && top == c.landing(within(c.dir, path.Dir(word))) {
+			folder := c.landing(within(c.dir, path.Dir(word)))
+			if z, top := c.zoneOf(folder); z == temp && top == folder {
 				c.harm("%s empties %s, which other programs use", c.name, top)
 			}
 		}

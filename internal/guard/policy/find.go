@@ -25,8 +25,7 @@ func (c *call) find() {
 	}
 	c.part.names, c.part.Changes = starts, !c.hasPlainArguments()
 	reaching := func(action int) string {
-		c.finds = append(c.finds, &search{starts: starts, dir: c.dir, terms: terms, action: action})
-		return found + strconv.Itoa(len(c.finds)-1) + found
+		return c.later(&search{starts: starts, dir: c.dir, terms: terms, action: action})
 	}
 	acts := false
 	for i := 0; i < len(terms); {
@@ -57,6 +56,12 @@ func (c *call) find() {
 	if !acts {
 		c.print(reaching(len(terms)) + "\n")
 	}
+}
+
+// later returns a word for what s finds. It is run only if something depends on that.
+func (r *reader) later(s *search) string {
+	r.finds = append(r.finds, s)
+	return found + strconv.Itoa(len(r.finds)-1) + found
 }
 
 func endOfTerm(terms []string, i int) int {
@@ -101,6 +106,7 @@ func (s *search) run(r *reader) (hits []string, known bool) {
 	}
 	s.done, s.known = true, true
 	least, most := s.depth("-mindepth", 0), s.depth("-maxdepth", math.MaxInt)
+	prunes := !slices.Contains(s.terms, "-delete") && !slices.Contains(s.terms, "-depth")
 	for _, start := range s.starts {
 		tops, known := r.paths(start, s.dir)
 		for _, top := range tops {
@@ -115,7 +121,7 @@ func (s *search) run(r *reader) (hits []string, known bool) {
 				if depth >= least && (t.reached || s.action == len(s.terms) && verdict != no) {
 					s.hits = append(s.hits, path)
 				}
-				if entry.IsDir() && (t.pruned && depth >= least || depth >= most || entry.Name() == "node_modules") {
+				if entry.IsDir() && (prunes && t.pruned && depth >= least || depth >= most || entry.Name() == "node_modules") {
 					return fs.SkipDir
 				}
 				return nil
@@ -212,7 +218,7 @@ func (t *trial) term(live truth) truth {
 	case name == "-empty": // nothing is lost with what is empty
 		return no
 	case name == "-prune":
-		t.pruned = t.pruned || live == yes && !slices.Contains(t.terms, "-delete") && !slices.Contains(t.terms, "-depth")
+		t.pruned = t.pruned || live == yes
 		return yes
 	case among(name, "-maxdepth -mindepth -depth -print -print0 -true"):
 		return yes

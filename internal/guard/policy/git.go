@@ -14,7 +14,7 @@ const (
 		merge-base name-rev show-ref for-each-ref diff-tree diff-index diff-files check-ignore check-attr count-objects
 		cherry range-diff whatchanged show-branch version`
 	// gitOrdinary is here so that nobody asks git whether these are aliases.
-	gitOrdinary = "add commit merge cherry-pick revert fetch pull init clone mv apply am format-patch archive help fsck notes ls-remote"
+	gitOrdinary = "add commit merge cherry-pick revert fetch pull init clone am format-patch archive help fsck notes ls-remote"
 )
 
 // gitCall is a call whose args follow git's subcommand.
@@ -50,7 +50,7 @@ func (c *call) git() {
 		}
 		plain = false
 		aliases[key] = value
-		c.launchScripts([]string{strings.TrimPrefix(value, "!")}, !strings.HasPrefix(key, "alias.") && strings.Contains(value, " ") && !strings.HasPrefix(key, "http."))
+		c.launchScripts([]string{strings.TrimPrefix(value, "!")}, namesProgram(key))
 	}
 	c.part.Changes = !plain || !g.isReadOnly(sub) || !c.hasPlainArguments()
 	g.overwrite(g.values("--output")...)
@@ -142,6 +142,8 @@ func (g gitCall) judge(sub string) bool {
 				g.discard(g.operands)
 			}
 		}
+	case "apply":
+		when(g.has("-R --reverse") && !g.has("--cached --check") && g.stdin == fromGit, "-R discards the changes that git shows")
 	case "mv":
 		g.write(g.operands...)
 	case "stash":
@@ -229,6 +231,8 @@ func (g gitCall) output(sub string) {
 		g.print(g.top() + "\n")
 	case sub == "rev-parse" && (among(asked, "--git-dir --git-common-dir --absolute-git-dir") || g.has("--git-path")):
 		g.print(filepath.Join(g.top(), ".git", g.operand(0)) + "\n")
+	case among(sub, "diff show status ls-files cat-file"):
+		g.print(fromGit)
 	default:
 		g.print(unknown)
 	}
@@ -263,7 +267,7 @@ func (g gitCall) checkout(sub string) {
 		// A lone word that is not known is most likely a branch.
 		g.discard(slices.DeleteFunc(slices.Clone(g.operands), func(word string) bool {
 			if !isKnown(word) {
-				return word == g.operands[0] && !strings.HasPrefix(word, found) && g.stdin == ""
+				return word == g.operands[0] && word != fromGit && !strings.HasPrefix(word, found) && g.stdin == ""
 			}
 			_, err := os.Lstat(within(g.dir, word))
 			return err != nil && !hasGlob(word) && !strings.HasPrefix(word, ":") && word != "."
@@ -330,6 +334,11 @@ func (g gitCall) configure() {
 	}
 }
 
+func namesProgram(key string) bool {
+	return strings.HasPrefix(key, "pager.") ||
+		among(key[strings.LastIndexByte(key, '.')+1:], "pager editor sshcommand command cmd fsmonitor helper external textconv clean smudge")
+}
+
 // isHarmlessSetting is a closed list, because git keeps adding keys that run programs.
 func isHarmlessSetting(key string) bool {
 	section, _, _ := strings.Cut(key, ".")
@@ -337,5 +346,7 @@ func isHarmlessSetting(key string) bool {
 		among(key, `core.autocrlf core.eol core.safecrlf core.filemode core.ignorecase core.quotepath core.longpaths
 		core.abbrev core.whitespace core.sparsecheckout init.defaultbranch pull.rebase pull.ff push.default
 		push.autosetupremote fetch.prune merge.conflictstyle merge.ff rebase.autostash rebase.autosquash commit.gpgsign
-		tag.gpgsign diff.renames diff.algorithm diff.noprefix gc.auto`)
+		tag.gpgsign diff.renames diff.algorithm diff.noprefix diff.context diff.colormoved gc.auto commit.template
+		commit.verbose commit.cleanup blame.ignorerevsfile core.excludesfile core.commentchar branch.sort tag.sort
+		branch.autosetuprebase rebase.updaterefs push.followtags format.pretty http.postbuffer`)
 }

@@ -10,6 +10,9 @@ package policy
 import (
 	"context"
 	"slices"
+	"strings"
+
+	"github.com/tutti/tutti/internal/excerpt"
 )
 
 // Config is what is the same for every command of a session.
@@ -57,6 +60,11 @@ type Part struct {
 
 	dir   string
 	names []string
+}
+
+// String returns the start of the part, for a message.
+func (p *Part) String() string {
+	return "`" + excerpt.Line(shown(strings.Join(p.Words, " ")), 60) + "`"
 }
 
 // Path is a file as the line spells it, made absolute, and where that lands.

@@ -147,14 +147,15 @@ func (p pattern) matches(name string, args []string) bool {
 // reachOut judges what a program does beyond the workspace.
 func (c *call) reachOut() {
 	if slices.ContainsFunc(c.args, func(arg string) bool {
-		return among(arg, "--help --version --dry-run --dryrun --dry-run=client --dry-run=server --snapshot --syntax-check")
+		return among(arg, "--help --version --dry-run --dryrun --dry-run=client --dry-run=server") ||
+			among(arg, "--plan --check --pretend --sql --snapshot --syntax-check --create-only")
 	}) {
 		return
 	}
 	o := parseOptions(c.args, "")
 	for _, p := range patterns() {
 		if (p.reason != installing || c.config.AskInstalls) && p.matches(c.name, c.args) {
-			c.harm("%s %s", strings.Join(append([]string{c.name}, o.operands[:min(len(o.operands), 2)]...), " "), p.reason)
+			c.harm("%s %s", c.part, p.reason)
 		}
 	}
 	switch c.name {
@@ -188,7 +189,14 @@ func (c *call) reachOut() {
 		if host, _, ok := strings.Cut(o.operand(len(o.operands)-1), ":"); copies && ok && len(host) > 1 && !strings.Contains(host, "/") || copies && host == unknown {
 			c.harm("%s copies files to another machine", c.name)
 		}
-	case "psql", "mysql", "mariadb", "sqlite3", "duckdb", "mongosh", "mongo":
+	case "docker", "podman", "docker-compose", "kubectl":
+		c.inContainer()
+	case "sqlite3", "duckdb":
+		if files, known := c.paths(o.operand(0), c.dir); known && (len(files) == 0 || c.loss(files[0].Real, false) == "") {
+			return
+		}
+		fallthrough
+	case "psql", "mysql", "mariadb", "mongosh", "mongo":
 		if statement := destructiveSQL().FindString(strings.Join(c.args, " ") + " " + c.stdin); statement != "" {
 			c.harm("%s destroys data with %s", c.name, statement)
 		}
@@ -210,22 +218,24 @@ func (c *call) runScript() {
 		name = o.operand(2)
 	}
 	if name == "release" {
-		c.harm("%s release publishes, by its name", c.name)
+		c.harm("%s publishes, going by its name", c.part)
 	}
 	c.task(name)
 }
 
+var wordsOfName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]*[a-z]+|[A-Z]+`) })
+
 // task judges a script or a build target by its name.
 func (c *call) task(name string) {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune(":-_.", r) })
+	words := strings.Fields(strings.ToLower(strings.Join(wordsOfName().FindAllString(name, 16), " ")))
 	has := func(list string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return among(word, list) })
 	}
 	switch {
 	case strings.ContainsAny(name, "=/"), has("test tests check lint status build dry create generate make new local plan validate preview help list"):
 	case has("deploy publish"):
-		c.harm("%s deploys or publishes, by its name", name)
+		c.harm("%s deploys or publishes, going by its name", c.part)
 	case has("migrate") || has("db database prisma") && has("push reset drop rollback wipe load"):
-		c.harm("%s changes a database, by its name", name)
+		c.harm("%s changes a database, going by its name", c.part)
 	}
 }

@@ -147,7 +147,7 @@ func (r *reader) each(stmt *syntax.Stmt, from []scope) (end outcome) {
 }
 
 func (r *reader) statement(stmt *syntax.Stmt, s scope) (end outcome) {
-	if !r.spend(statementCost) {
+	if !r.spend(statementCost + maxScopes*len(s.vars)) {
 		return either(s)
 	}
 	r.redirected(stmt.Redirs, s, func() { end = r.command(stmt.Cmd, s) })
@@ -281,7 +281,7 @@ func (r *reader) simple(cmd *syntax.CallExpr, s scope) outcome {
 		for _, assign := range cmd.Assigns {
 			s = r.assign(assign, s)
 		}
-		return outcome{ok: []scope{s}}
+		return either(s)
 	}
 	var settings []string
 	for _, assign := range cmd.Assigns {
@@ -328,7 +328,7 @@ func (r *reader) callFunction(f *function, args []string, s scope) outcome {
 func (r *reader) redirected(redirects []*syntax.Redirect, s scope, run func()) {
 	outer := r.stdin
 	defer func() { r.stdin = outer }()
-	var outputs []Path
+	var outputs []call
 	for _, redirect := range redirects {
 		if redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc {
 			r.stdin = r.heredoc(redirect, s)
@@ -354,7 +354,7 @@ func (r *reader) redirected(redirects []*syntax.Redirect, s scope, run func()) {
 				c.overwrite(word)
 			}
 			if redirect.N == nil || redirect.N.Value == "1" {
-				outputs = append(outputs, part.Writes...)
+				outputs = append(outputs, c)
 			}
 		}
 	}
@@ -362,7 +362,13 @@ func (r *reader) redirected(redirects []*syntax.Redirect, s scope, run func()) {
 		run()
 		return
 	}
-	r.remember(outputs, r.capture(run))
+	printed := r.capture(run)
+	for _, c := range outputs {
+		r.remember(c.part.Writes, printed)
+		if printed == fromGit && !strings.HasSuffix(c.part.Words[0], ">>") {
+			c.restore(c.part.Writes)
+		}
+	}
 }
 
 func isStream(path string) bool {

@@ -105,7 +105,8 @@ func (c *call) fileArguments() []string {
 	case "echo", "printf", "sleep", "tr", "eval", "command", "exec", "builtin":
 		return nil
 	case "head", "tail", "wc":
-		return parseOptions(c.args, "-n").operands
+		o := parseOptions(c.args, "-n --files0-from")
+		return append(o.values("--files0-from"), o.operands...)
 	case "grep", "egrep", "fgrep", "rg", "sed", "awk", "gawk", "jq":
 		valued := "-e --regexp --expression -f --file"
 		switch c.name {

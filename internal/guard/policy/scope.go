@@ -11,6 +11,9 @@ import (
 // maxScopes is how many states of the shell are told apart at one point.
 const maxScopes = 8
 
+// exported goes before a name in scope.vars, to mark that variable.
+const exported = "export "
+
 // scope is one state that the shell may be in. It is never changed in place.
 type scope struct {
 	dir string
@@ -26,6 +29,8 @@ func (s scope) with(name string, values ...string) scope {
 	s.vars = vars
 	return s
 }
+
+func (s scope) export(name string) scope { return s.with(exported+name, "") }
 
 func (s scope) equal(t scope) bool {
 	return s.dir == t.dir && s.errexit == t.errexit && maps.EqualFunc(s.vars, t.vars, slices.Equal)
@@ -88,7 +93,7 @@ func (o outcome) or(p outcome) outcome {
 // exported already, which by convention a name in lower case is not.
 func (r *reader) set(s scope, name string, values ...string) scope {
 	r.spend(statementCost + entryCost*len(s.vars))
-	if !isName(name) || steersPrograms(name) {
+	if !syntax.ValidName(name) || steersPrograms(name) {
 		r.change(name + "=" + strings.Join(values, " "))
 	}
 	return s.with(name, values...)
@@ -130,6 +135,9 @@ func (r *reader) declare(clause *syntax.DeclClause, s scope) scope {
 		if !isHarmlessVariable(assign.Name.Value) {
 			r.change(clause.Variant.Value, assign.Name.Value)
 		}
+		if clause.Variant.Value == "export" && r.spend(entryCost*len(s.vars)) {
+			s = s.export(assign.Name.Value)
+		}
 		if assign.Naked {
 			r.scanArithmetic(assign.Index, s)
 		} else {
@@ -156,8 +164,6 @@ func (r *reader) lookup(name string, s scope) []string {
 	}
 	return []string{value}
 }
-
-func isName(name string) bool { return syntax.ValidName(name) }
 
 func steersPrograms(name string) bool {
 	if isHarmlessVariable(name) || name != strings.ToUpper(name) {

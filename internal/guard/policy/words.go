@@ -18,13 +18,15 @@ const (
 	downloaded = "\x02"
 	// found surrounds the number of a find command, and stands for what it finds.
 	found = "\x03"
+	// fromGit is git's account of files: their names, changes or old text.
+	fromGit = unknown + unknown + unknown
 )
 
 func isKnown(word string) bool { return !strings.ContainsAny(word, unknown+downloaded+found) }
 
 // shown returns text fit for a reason.
 func shown(text string) string {
-	return excerpt.Line(strings.NewReplacer(unknown, "…", downloaded, "…", found, "").Replace(text), 400)
+	return excerpt.Line(strings.NewReplacer(fromGit, "…", unknown, "…", downloaded, "…", found, "").Replace(text), 400)
 }
 
 func isComputed(word *syntax.Word) bool { return hasExpansion(word.Parts) }

@@ -67,6 +67,21 @@ func (c *call) runner() bool {
 	return false
 }
 
+// inContainer judges a command that runs beside a project's services and data.
+func (c *call) inContainer() {
+	const valued = "-e --env -u --user -w --workdir -f --file -p -n --namespace -c --container -v --name"
+	o := parseLeading(c.args, valued)
+	composes := c.name == "docker-compose"
+	if o.operand(0) == "compose" {
+		o, composes = parseLeading(o.operands[1:], valued), true
+	}
+	if o.operand(0) == "exec" || composes && o.operand(0) == "run" {
+		afterName := from(parseLeading(o.operands[1:], valued).operands, 1)
+		c.scope = scope{dir: unknown}
+		c.launch(parseLeading(afterName, valued).operands)
+	}
+}
+
 // passOn marks a wrapper that, if plain, does nothing but what its command does.
 func (c *call) passOn(plain bool) {
 	c.part.Changes, c.part.Inert, c.part.names = !plain || c.computed, true, nil
@@ -208,9 +223,9 @@ func (c *call) shell() {
 	case o.has("-n") && slices.Equal(args, c.args): // only checks the syntax
 	case o.has("-c"):
 		c.passOn(among(c.name, "sh bash") && o.only("-c -e -u -x"))
-		c.script(o.operand(0), c.subshell(from(o.operands, 2)))
+		c.script(o.operand(0), c.subshell(from(o.operands, 2)).with("0", cmp.Or(o.operand(1), c.name)))
 	case len(o.operands) == 0 || o.has("-s") || o.operand(0) == "-":
-		if slices.Contains(strings.Split(c.stdin, "\n"), unknown) {
+		if slices.ContainsFunc(strings.Split(c.stdin, "\n"), func(line string) bool { return strings.HasPrefix(line, unknown) }) {
 			c.harm("%s runs piped commands that cannot be checked", c.name)
 		}
 		c.runFile("-", o.operands, true)
@@ -219,12 +234,13 @@ func (c *call) shell() {
 	}
 }
 
-// subshell returns the scope of a new shell. A variable that was not exported
-// would be empty there, so only what is surely the same stays known.
+// subshell returns the scope of a new shell, which knows only what is exported.
 func (c *call) subshell(args []string) scope {
 	s := scope{dir: c.dir}.with("@", args...)
-	if home, ok := c.vars["HOME"]; ok {
-		s = s.with("HOME", home...)
+	for name, values := range c.vars {
+		if c.spend(entryCost) && (name == "HOME" || c.vars[exported+name] != nil) {
+			s.vars[name], s.vars[exported+name] = values, []string{""}
+		}
 	}
 	return s
 }
