@@ -50,6 +50,10 @@ func (s *State) Apply(e *chat.Event) {
 		s.applyReply(a, e)
 	case chat.CallStarted, chat.CallWaiting, chat.CallEnded, chat.ApprovalAsked, chat.ApprovalAnswered:
 		s.applyCall(a, e)
+	case chat.Damaged: // it may have said that a call started, which must then not run again
+		if i := slices.IndexFunc(a.Calls, func(c Call) bool { return c.Stage == Pending }); i >= 0 && a.Calls[i].Effect == chat.Writes {
+			a.Calls[i].Stage = Started
+		}
 	case chat.CallRefused:
 		if len(s.Refused) < maxRefused {
 			s.Refused = append(s.Refused, e.Text)
