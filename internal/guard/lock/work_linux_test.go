@@ -139,18 +139,19 @@ func BenchmarkSetUp(b *testing.B) {
 	for i := range 50 {
 		m.setenv("ORDINARY_VARIABLE_" + strings.Repeat("X", i%10) + "=value")
 	}
-	for name, use := range map[string]func(*Workspace) error{
-		"workspace": func(*Workspace) error { return nil },
-		"confine":   func(w *Workspace) error { w.Confine(&tool.Env{}, Locked); return nil },
-		"paths":     func(w *Workspace) error { _, err := w.Paths(Locked).Readable(w.root, "a"); return err },
-		"sandbox":   func(w *Workspace) error { return w.renew(Locked, nil) },
+	for name, use := range map[string]func(*testing.B, *Workspace){
+		"workspace": func(*testing.B, *Workspace) {},
+		"confine":   func(_ *testing.B, w *Workspace) { w.Confine(&tool.Env{}, Locked) },
+		"paths":     func(b *testing.B, w *Workspace) { _, err := w.Paths(Locked).Readable(w.root, "a"); check(b, err) },
+		"sandbox":   func(b *testing.B, w *Workspace) { check(b, w.renew(Locked, nil)) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				l := New(m.config)
 				w, err := l.Workspace(m.path("home/repo"))
 				check(b, err)
-				check(b, errors.Join(use(w), l.Close()))
+				use(b, w)
+				check(b, l.Close())
 			}
 		})
 	}

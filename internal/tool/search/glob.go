@@ -44,7 +44,7 @@ func (t *toolset) glob(ctx context.Context, env *tool.Env, in globInput) (tool.R
 
 	found, prefix := newResults(env), pathPrefix(env, start.Path)
 	recursive, depth := strings.Contains(text, "**"), strings.Count(text, "/")
-	visit := func(e entry) (bool, error) {
+	visit := visitor(func(e entry) (bool, error) {
 		switch {
 		case !wanted.match(e.path, e.Name()):
 		case e.IsDir() && (foldersOnly || !recursive):
@@ -53,7 +53,7 @@ func (t *toolset) glob(ctx context.Context, env *tool.Env, in globInput) (tool.R
 			found.addPath(prefix, e.path)
 		}
 		return recursive || strings.Count(e.path, "/") < depth, nil
-	}
+	})
 	left, err := t.walk(ctx, env.Paths, start, in.IncludeIgnored, func() visitor { return visit })
 	if base != "." && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, guard.ErrNotDir)) {
 		return tool.Result{Text: "No files match: there is no folder " + dir + "."}, nil
