@@ -41,8 +41,11 @@ type Host interface {
 	// Land brings an isolated agent's changes to its owner, or with asked unset,
 	// does what the settings say. The report, or the error, is for the owner.
 	Land(ctx context.Context, agent string, spec chat.AgentSpec, asked bool) (report string, err error)
-	// Working is told when the lead's turn opens and ends. It must not block.
-	Working(bool)
+	// Tidy removes an isolated agent's worktree unless it holds unmerged work,
+	// and says what it kept.
+	Tidy(ctx context.Context, spec chat.AgentSpec) (note string)
+	// TurnBegan is told when the lead's turn opens. It must not block.
+	TurnBegan()
 	// Output returns the head and tail of a command's log.
 	Output(log string, limit int) string
 }
@@ -80,6 +83,8 @@ type Engine struct {
 	jobs    runningJobs
 	loaded  int64 // the events that the snapshot covered
 	warned  sync.Map
+	// isolated holds the agents whose worktrees this process has worked in.
+	isolated sync.Map
 
 	mu      sync.Mutex
 	state   *turn.State
@@ -266,6 +271,9 @@ func (e *Engine) Close() error {
 	e.fail(turn.ErrClosed)
 	err = errors.Join(err, e.writer.stop())
 	e.workers.Wait()
+	if err == nil {
+		e.tidy()
+	}
 	if err == nil && e.state.Seq-e.loaded >= snapshotAfter {
 		err = e.saveSnapshot()
 	}

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/turn"
@@ -14,6 +16,7 @@ func (e *Engine) prepare(ctx context.Context, action turn.Prepare, activity *act
 	env := &tool.Env{
 		Agent: action.Agent, Dir: action.Spec.Root, MaxOutput: setupOutputBytes, Log: e.logPath(action.Agent + "-setup"), Progress: activity.mark,
 	}
+	e.isolated.Store(action.Agent, true)
 	done := turn.Prepared{Op: action.Op}
 	if err := e.cfg.Host.Prepare(ctx, env, action.Spec); err != nil {
 		done.Problem = err.Error()
@@ -27,4 +30,21 @@ func (e *Engine) land(ctx context.Context, action turn.Land) {
 		report = err.Error()
 	}
 	e.report(turn.Landed{Op: action.Op, Report: report, Failed: err != nil})
+}
+
+// tidy removes the worktrees of agents that have ended, and tells of the work
+// that had to be kept. It runs once all else has stopped.
+func (e *Engine) tidy() {
+	var ended []*turn.Agent
+	for id := range e.isolated.Range {
+		if a := e.state.Agents[id.(string)]; !a.Open {
+			ended = append(ended, a)
+		}
+	}
+	slices.SortFunc(ended, func(a, b *turn.Agent) int { return cmp.Or(cmp.Compare(b.Depth, a.Depth), cmp.Compare(a.Base, b.Base)) })
+	for _, a := range ended {
+		if note := e.cfg.Host.Tidy(context.Background(), a.Spec); note != "" {
+			e.cfg.Warn("sub-agent " + a.ID + ":" + note)
+		}
+	}
 }

@@ -88,12 +88,10 @@ func (w *writer) follow(e *chat.Event) {
 		}
 	case chat.TurnStarted:
 		if e.Agent == chat.Lead {
-			w.cfg.Host.Working(true)
+			w.cfg.Host.TurnBegan()
 		}
 	case chat.TurnEnded:
-		if e.Agent == chat.Lead {
-			w.cfg.Host.Working(false)
-		} else {
+		if e.Agent != chat.Lead {
 			a.transcript, a.conversation = nil, nil
 			w.disarm(e.Agent, turn.WaveAlarm, turn.ServerAlarm)
 		}

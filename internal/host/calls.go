@@ -28,7 +28,7 @@ func (h *Host) confine() (err error) {
 	})
 	h.gate, err = gate.New(gate.Config{
 		Mode: h.mode(), Allow: h.Settings.Allow, Deny: h.bounds.Deny, Sandboxed: h.lock.Enforced(),
-		AskInstalls: h.Settings.Policy.Installs == "ask", UserHome: h.Places.UserHome, Temp: temp, //GIT
+		AskInstalls: h.Settings.Policy.Installs == "ask", UserHome: h.Places.UserHome, Temp: temp, Git: h.git.Run,
 	})
 	if err == nil {
 		_, err = h.lock.Workspace(h.Places.Root)
@@ -59,7 +59,11 @@ func (h *Host) Call(ctx context.Context, env *tool.Env, call engine.Call) (tool.
 		}}
 	}
 	workspace.Confine(env, h.level(decision.Unlocked))
-	return h.redacted(t.Run(ctx, env, call.Args))
+	run := func() (tool.Result, error) { return t.Run(ctx, env, call.Args) }
+	if t.Effect != chat.Writes || decision.ReadOnly {
+		return h.redacted(run())
+	}
+	return h.redacted(h.tracked(ctx, env.Agent, call.Spec, decision.File, run))
 }
 
 // decide asks the gate. The lasting approvals are read only when they could

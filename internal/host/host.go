@@ -21,6 +21,7 @@ import (
 	"github.com/tutti/tutti/internal/tool/search"
 	"github.com/tutti/tutti/internal/tool/shell"
 	"github.com/tutti/tutti/internal/tool/team"
+	"github.com/tutti/tutti/internal/worktree"
 )
 
 // Config is what a Host works from.
@@ -47,11 +48,21 @@ type Host struct {
 	shell  *shell.Shell
 	tools  []tool.Tool
 
+	git     *worktree.Git
+	repo    *worktree.Repository
+	tracker *worktree.Tracker
+	gitHint sync.Once
+
 	prompts sync.Map // of *chat.Prompt, by profile, directory and owner's prompt
 }
 
 // New returns a host, which Begin makes ready.
-func New(cfg Config) *Host { return &Host{Config: cfg, models: provider.New(providerOptions(cfg))} }
+func New(cfg Config) *Host {
+	h := &Host{Config: cfg, models: provider.New(providerOptions(cfg)), git: worktree.NewGit(cfg.Environ)}
+	h.repo = worktree.Open(h.git, cfg.Places.Root, cfg.Places.State)
+	h.tracker = h.repo.Track(cfg.Log.ID())
+	return h
+}
 
 // equip loads the prompt files, and makes the tools and what confines them.
 func (h *Host) equip() error {
@@ -87,6 +98,9 @@ func (h *Host) Close() (err error) {
 	h.models.Close()
 	if h.shell != nil {
 		h.shell.Close()
+	}
+	if err := h.tracker.Close(); err != nil { // the work itself stands
+		h.Warn("some changes may not be undoable: " + err.Error())
 	}
 	if h.lock != nil {
 		err = h.lock.Close()

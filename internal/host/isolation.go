@@ -2,19 +2,171 @@ package host
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
+	"github.com/tutti/tutti/internal/guard"
 	"github.com/tutti/tutti/internal/tool"
+	"github.com/tutti/tutti/internal/worktree"
 )
 
-func (h *Host) isolate(spec chat.AgentSpec, _ string) (chat.AgentSpec, error) {
-	return spec, errors.ErrUnsupported
+// listBytes bounds a list of files in a report.
+const listBytes = 1500
+
+// isolate moves an agent that is about to start into a worktree of its own.
+func (h *Host) isolate(spec chat.AgentSpec, key string) (chat.AgentSpec, error) {
+	if err := h.repo.Check(); err != nil {
+		return spec, fmt.Errorf("cannot isolate: %w. Or leave isolate out", err)
+	}
+	below, inside := guard.Within(spec.Root, spec.Dir)
+	if !inside {
+		return spec, fmt.Errorf("the cwd of an isolated sub-agent must be inside %s", spec.Root)
+	}
+	state, err := filepath.EvalSymlinks(h.Places.State)
+	spec.From, spec.Root = spec.Root, filepath.Join(state, "worktrees", h.Log.ID()+"-"+key)
+	spec.Dir = filepath.Join(spec.Root, below)
+	return spec, err
 }
-func (h *Host) Prepare(context.Context, *tool.Env, chat.AgentSpec) error {
-	return errors.ErrUnsupported
+
+func (h *Host) worktree(spec chat.AgentSpec) worktree.Spec {
+	return worktree.Spec{Owner: spec.From, Path: spec.Root, Branch: "tutti/" + filepath.Base(spec.Root), Copy: h.Settings.Worktree.Copy}
 }
-func (h *Host) Land(context.Context, string, chat.AgentSpec, bool) (string, error) {
-	return "", errors.ErrUnsupported
+
+// Prepare implements engine.Host.
+func (h *Host) Prepare(ctx context.Context, env *tool.Env, spec chat.AgentSpec) error {
+	tree := h.worktree(spec)
+	if _, err := h.repo.Prepare(ctx, tree); err != nil {
+		return err
+	}
+	if h.repo.HasBaseline(tree) {
+		return nil
+	}
+	if err := makeDir(spec.Root, spec.Dir); err != nil { // git leaves out a folder that is empty or ignored
+		return err
+	}
+	if err := h.setUp(ctx, env, spec); err != nil {
+		return err
+	}
+	return h.repo.Baseline(ctx, tree)
 }
-func (h *Host) Working(bool) {}
+
+func makeDir(root, dir string) error {
+	within, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	below, _ := guard.Within(root, dir)
+	return errors.Join(within.MkdirAll(below, 0o777), within.Close())
+}
+
+// setUp runs worktree.setup. A person wrote or trusted it, so it skips the
+// gate, but not Repo Lock.
+func (h *Host) setUp(ctx context.Context, env *tool.Env, spec chat.AgentSpec) error {
+	if h.Settings.Worktree.Setup == "" {
+		return nil
+	}
+	workspace, err := h.lock.Workspace(spec.Root)
+	if err != nil {
+		return err
+	}
+	workspace.Confine(env, h.level(false))
+	args, err := json.Marshal(map[string]string{"command": h.Settings.Worktree.Setup})
+	if err != nil {
+		return err
+	}
+	result, _ := h.redacted(h.shell.Tool().Run(ctx, env, string(args))) // which turns an error into a result
+	if result.Job != nil {                                              // it outlasted bash.timeout
+		outcome := result.Job.Run(ctx)
+		result.Text, result.Failed = outcome.Text+"\n"+outcome.Cause, outcome.Status != chat.Done
+	}
+	if result.Failed {
+		return errors.New("worktree.setup failed:\n" + result.Text)
+	}
+	return nil
+}
+
+// Land implements engine.Host.
+func (h *Host) Land(ctx context.Context, agent string, spec chat.AgentSpec, asked bool) (string, error) {
+	tree := h.worktree(spec)
+	kept := fmt.Sprintf(`kept in %s; jobs with action "merge" applies it`, spec.Root)
+	if h.Settings.Worktree.Merge == "patch" && !asked {
+		switch patch, changes, err := h.repo.Patch(ctx, tree); {
+		case err != nil && !errors.Is(err, worktree.ErrNoWorktree):
+			return "", fmt.Errorf("%w. Its work is %s", err, kept)
+		case patch != "":
+			return fmt.Sprintf("Not merged yet: %s. Its work is %s. The patch is %s.", list(filesOf(changes)), kept, h.show(patch)), nil
+		}
+	}
+	applied, err := h.tracker.Merge(ctx, agent, tree)
+	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
+		patch, _, _ := h.repo.Patch(ctx, tree) // only a help: the worktree has it all
+		return "", fmt.Errorf("conflict in %s, so nothing was merged. Its work is kept in %s, and as a patch in %s. "+
+			`Make the change yourself from the patch, or remove what conflicts and call jobs with action "merge"`,
+			list(conflict.Files), spec.Root, h.show(patch))
+	}
+	report := "Nothing was left to merge."
+	switch {
+	case errors.Is(err, worktree.ErrNoWorktree): // it was merged just before a crash
+	case err != nil:
+		return "", fmt.Errorf("%w. Its work is %s", err, kept)
+	case len(applied.Files) > 0:
+		report = "Merged " + list(applied.Files) + "."
+	}
+	var left []string
+	for _, l := range applied.Left {
+		left = append(left, fmt.Sprintf("%s (%s)", l.Path, l.Why))
+	}
+	if left != nil {
+		report += " Not merged: " + list(left) + "."
+	}
+	return report + h.Tidy(ctx, spec), nil
+}
+
+// show copies a patch to where agents can read it, and returns that path.
+func (h *Host) show(patch string) string {
+	readable := filepath.Join(h.Log.Folder(), filepath.Base(patch))
+	data, err := os.ReadFile(patch)
+	if err == nil {
+		err = os.WriteFile(readable, data, 0o600)
+	}
+	if err != nil {
+		return "a file that could not be written"
+	}
+	return readable
+}
+
+// Tidy implements engine.Host.
+func (h *Host) Tidy(ctx context.Context, spec chat.AgentSpec) (note string) {
+	kept, err := h.repo.Remove(context.WithoutCancel(ctx), h.worktree(spec))
+	switch {
+	case err != nil:
+		return fmt.Sprintf(" The worktree %s could not be removed: %v.", spec.Root, err)
+	case len(kept.Unmerged) > 0:
+		return fmt.Sprintf(" The worktree %s is kept for %s.", spec.Root, list(kept.Unmerged))
+	}
+	if h.lock.Release(spec.Root); len(kept.Branches) > 0 {
+		return " Its commits are kept on branch " + list(kept.Branches) + "."
+	}
+	return ""
+}
+
+func filesOf(changes worktree.Changes) (paths []string) {
+	for _, file := range changes.Files {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
+func list(items []string) string {
+	all := strings.Join(items, ", ")
+	if len(all) <= listBytes {
+		return all
+	}
+	return fmt.Sprintf("%s… (%d in all)", excerpt.Head(all, listBytes), len(items))
+}

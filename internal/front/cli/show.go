@@ -28,11 +28,7 @@ func showCommand() *cobra.Command {
 		Long:  "Print a session's transcript, tree and cost. The default is this directory's latest; the start of an id is enough.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return withRuntime(func(runtime *tutti.Runtime) error {
-				session, err := runtime.Find(strings.Join(args, ""))
-				if err != nil {
-					return err
-				}
+			return withSession(args, func(runtime *tutti.Runtime, session tutti.Summary) error {
 				out := bufio.NewWriter(os.Stdout)
 				return cmp.Or(f.show(out, runtime, session), out.Flush())
 			})
@@ -46,9 +42,13 @@ func showCommand() *cobra.Command {
 
 // show leaves write errors to out, which keeps the first.
 func (f showFlags) show(out *bufio.Writer, runtime *tutti.Runtime, session tutti.Summary) error {
-	agent, err := f.findAgent(runtime, session)
-	if err != nil {
-		return err
+	agent := f.agent
+	if agent != tutti.Lead { // it may be a job's id
+		tree, err := treeOf(runtime, session, agent)
+		if err != nil {
+			return err
+		}
+		agent = tree.Node(agent).ID
 	}
 	tree, encoder := view.NewTree(), newEncoder(out)
 	for e, err := range runtime.Log(session) {
@@ -72,18 +72,19 @@ func (f showFlags) show(out *bufio.Writer, runtime *tutti.Runtime, session tutti
 	return nil
 }
 
-// findAgent turns --agent into an agent's id.
-func (f showFlags) findAgent(runtime *tutti.Runtime, session tutti.Summary) (string, error) {
+// treeOf reads a session's tree, which must have the agent if one is named.
+func treeOf(runtime *tutti.Runtime, session tutti.Summary, agent string) (*view.Tree, error) {
 	tree := view.NewTree()
 	for e, err := range runtime.Log(session) {
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		if tree.Apply(e); tree.Has(f.agent) && tree.Node(f.agent).Kind != "shell" {
-			return tree.Node(f.agent).ID, nil
-		}
+		tree.Apply(e)
 	}
-	return "", usagef("session %s has no sub-agent %q; 'tutti show %[1]s' lists them", session.ID, f.agent)
+	if agent != "" && (!tree.Has(agent) || tree.Node(agent).Kind == "shell") {
+		return nil, usagef("session %s has no sub-agent %q; 'tutti show %[1]s' lists them", session.ID, agent)
+	}
+	return tree, nil
 }
 
 func printTree(out io.Writer, tree *view.Tree, session tutti.Summary) {

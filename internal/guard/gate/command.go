@@ -28,7 +28,7 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 	if d, found := g.deniesCommand(call, in.Command, in.Unlock, report); found {
 		return d
 	}
-	if g.mode == Full {
+	if allowed.ReadOnly = report.ReadOnly(); g.mode == Full {
 		return allowed
 	}
 

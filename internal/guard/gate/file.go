@@ -58,7 +58,7 @@ func (g *Gate) file(call Call, tool string) Decision {
 		}
 	}
 
-	d := Decision{Verdict: Ask, Unlocked: err != nil}
+	d := Decision{Verdict: Ask, Unlocked: err != nil, File: real}
 	if d.Unlocked && real != filepath.Clean(named) && real != g.absolute(call.Dir, named) {
 		named = fmt.Sprintf("%s leads to %s, which", named, real)
 	}
@@ -77,10 +77,10 @@ func (g *Gate) file(call Call, tool string) Decision {
 	case write && g.mode == Ask:
 		d.Reason = "mode ask asks before each change"
 	default:
-		return Decision{Verdict: Allow}
+		return Decision{Verdict: Allow, File: real}
 	}
 	if g.mode == Full || g.allowsFile(call, tool, real, d.Unlocked, control) {
-		return Decision{Verdict: Allow, Unlocked: d.Unlocked}
+		return Decision{Verdict: Allow, Unlocked: d.Unlocked, File: real}
 	}
 	if write {
 		tool = "edit"

@@ -60,6 +60,10 @@ type Decision struct {
 	Grant string
 	// Unlocked says that the call, if it runs, runs outside the lock.
 	Unlocked bool
+	// File is the real path that a file tool works on, if it has one.
+	File string
+	// ReadOnly says that a command is known to change nothing.
+	ReadOnly bool
 }
 
 // Gate is safe for concurrent use.
@@ -125,7 +129,7 @@ func (g *Gate) Check(ctx context.Context, call Call) Decision {
 		d = g.other(call, name)
 	}
 	if d.Verdict == Ask && (call.Approved || slices.Contains(call.Grants, d.Grant)) {
-		return Decision{Verdict: Allow, Unlocked: d.Unlocked}
+		return Decision{Verdict: Allow, Unlocked: d.Unlocked, File: d.File}
 	}
 	return d
 }

@@ -152,18 +152,7 @@ func (r *reader) statesOf(repo *repository) map[string]state {
 		return repo.states
 	}
 	repo.asked = true
-	// Status would run the repository's clean filters, and its submodules' too.
-	var args []string
-	for key := range repo.settings {
-		if strings.HasPrefix(key, "filter.") {
-			if strings.Contains(key, "=") {
-				return nil // -c cannot name it
-			}
-			args = append(args, "-c", key+"=")
-		}
-	}
-	entries, err := r.askGit(repo.top, append(args, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames",
-		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")...)
+	entries, err := r.askGit(repo.top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
 	if err != nil {
 		return nil
 	}

@@ -23,8 +23,8 @@ type Config struct {
 	UserHome string
 	// Temp folders hold nothing that anybody would miss.
 	Temp []string
-	// Git runs git in dir and returns its standard output. It must ignore the
-	// repository's hooks and fsmonitor. If it is nil or fails, whatever depends
+	// Git runs git in dir and returns its standard output. It must run no
+	// program that the repository names. If it is nil or fails, whatever depends
 	// on its answer is a harm.
 	Git func(ctx context.Context, dir string, args ...string) ([]byte, error)
 }

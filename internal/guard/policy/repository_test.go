@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tutti/tutti/internal/worktree"
 )
 
 // world is a repository with every kind of file, beside a home folder.
@@ -37,8 +39,14 @@ func (w *world) put(t testing.TB, text string, names ...string) {
 
 func (w *world) git(t testing.TB, args ...string) {
 	t.Helper()
-	_, err := w.Git(context.Background(), w.root, args...)
+	cmd := exec.Command("git", args...)
+	cmd.Dir, cmd.Env = w.root, w.environ()
+	_, err := cmd.Output()
 	must(t, err)
+}
+
+func (w *world) environ() []string {
+	return []string{"HOME=" + w.UserHome, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
 }
 
 func newWorld(t testing.TB) *world {
@@ -46,11 +54,7 @@ func newWorld(t testing.TB) *world {
 	must(t, err)
 	home := filepath.Join(top, "home")
 	w := &world{root: filepath.Join(top, "repo"), Config: Config{UserHome: home, Temp: []string{"/tmp"}}}
-	w.Git = func(ctx context.Context, dir string, args ...string) ([]byte, error) {
-		cmd := exec.CommandContext(ctx, "git", args...)
-		cmd.Dir, cmd.Env = dir, []string{"HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
-		return cmd.Output()
-	}
+	w.Git = worktree.NewGit(w.environ()).Run
 	w.put(t, "first\n", strings.Fields(`README.md deploy.md go.mod package.json main.go staged.go src/app.js src/edited.js
 		docs/guide.md docs/api.md scripts/deploy.sh scripts/test.sh .tutti/config.yaml ../home/papers/thesis.tex ../home/.bashrc`)...)
 	w.put(t, "node_modules/\ndist/\nbuild/\ntarget/\nbin/\ndata/\n.venv/\n__pycache__/\n*.out\n*.log\n.env\n", ".gitignore")

@@ -1,0 +1,58 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/tool"
+	"github.com/tutti/tutti/internal/worktree"
+)
+
+// TurnBegan implements engine.Host.
+func (h *Host) TurnBegan() { h.tracker.BeginTurn() }
+
+// tracked runs a call that changes files, so that diff and undo know of it.
+// file is what a file tool writes, and empty for a command.
+func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, file string, run func() (tool.Result, error)) (tool.Result, error) {
+	if spec.Root != h.Places.Root { // in a worktree; its changes count when they are merged
+		if file != "" {
+			if err := h.repo.WritingIn(ctx, worktree.Spec{Path: spec.Root}, file); err != nil {
+				return tool.Result{}, err
+			}
+		}
+		return run()
+	}
+	done := h.writing(ctx, agent, file)
+	if ctx.Err() != nil {
+		done()
+		return tool.Result{}, errors.New("not run: the turn was interrupted")
+	}
+	result, err := run()
+	if result.Job == nil {
+		done()
+		return result, err
+	}
+	runJob := result.Job.Run
+	result.Job.Run = func(ctx context.Context) chat.Outcome {
+		defer done()
+		return runJob(ctx)
+	}
+	return result, err
+}
+
+// writing tells the tracker. Work goes on without it, but not in silence.
+func (h *Host) writing(ctx context.Context, agent, file string) (done func()) {
+	h.gitHint.Do(func() {
+		if _, err := os.Lstat(filepath.Join(h.Places.Root, ".git")); err == nil && errors.Is(h.repo.Check(), worktree.ErrNoGit) {
+			h.Warn("changes cannot be undone: " + worktree.ErrNoGit.Error())
+		}
+	})
+	done, err := h.tracker.Writing(ctx, agent, file)
+	if err != nil && ctx.Err() == nil {
+		h.Warn("a change may not be undoable: " + err.Error())
+	}
+	return done
+}
