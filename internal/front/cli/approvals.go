@@ -13,7 +13,7 @@ import (
 	"github.com/tutti/tutti/internal/view"
 )
 
-// readingTime keeps a line that was typed ahead from answering a question unseen.
+// readingTime keeps a line that was typed ahead from allowing a call unseen.
 const readingTime = 300 * time.Millisecond
 
 var answers = map[string]tutti.Answer{
@@ -89,11 +89,11 @@ func (p *progress) answer(typed string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	q := &p.questions
-	if p.live == nil || q.shownAt.IsZero() || time.Since(q.shownAt) < readingTime {
+	if p.live == nil || q.shownAt.IsZero() {
 		return
 	}
 	answer, ok := answers[typed]
-	if !ok {
+	if !ok || answer != tutti.Deny && time.Since(q.shownAt) < readingTime {
 		p.prompt()
 		return
 	}
