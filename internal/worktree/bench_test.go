@@ -1,0 +1,59 @@
+//go:build unix
+
+package worktree
+
+import (
+	"fmt"
+	"os"
+	"testing"
+)
+
+func BenchmarkFiftyThousandFiles(b *testing.B) {
+	f := committed(b, nil)
+	for i := range 50_000 {
+		f.plant(f.root, files{fmt.Sprintf("p%d/d%d/f%d.go", i/1000, i/20, i): fmt.Sprintln(i) + numbered(500)})
+	}
+	f.sh("git add . && git -c gc.auto=0 commit -qm files")
+	fresh := func(b *testing.B, prepare func()) {
+		for b.Loop() {
+			b.StopTimer()
+			prepare()
+			tracker := f.reopened().Track("session")
+			b.StartTimer()
+			f.writing(tracker, "lead", "nothing")()
+			f.must(tracker.Close())
+		}
+	}
+	b.Run("first snapshot", func(b *testing.B) { fresh(b, func() { f.must(os.RemoveAll(f.state)) }) })
+	b.Run("a new process", func(b *testing.B) { fresh(b, func() {}) })
+	b.Run("after one change", func(b *testing.B) {
+		for n := 0; b.Loop(); n++ {
+			f.plant(f.root, files{"changing": fmt.Sprint(n)})
+			_, err := f.takeRoot(b.Context(), nil)
+			f.must(err)
+		}
+	})
+	b.Run("git status", func(b *testing.B) {
+		for b.Loop() {
+			f.sh("git status --porcelain")
+		}
+	})
+	b.Run("isolate, merge and remove", func(b *testing.B) {
+		for n := 0; b.Loop(); n++ {
+			spec := f.isolate(f.spec("c"))
+			f.plant(spec.Path, files{"work": fmt.Sprint(n)})
+			f.merged(spec)
+			f.removed(spec)
+		}
+	})
+}
+
+func BenchmarkWriting(b *testing.B) {
+	f := committed(b, files{"a": "a"})
+	tracker := f.track()
+	f.writing(tracker, "lead", "")()
+	for b.Loop() {
+		done, _ := tracker.Writing(b.Context(), "lead", "")
+		done()
+	}
+}

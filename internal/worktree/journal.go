@@ -1,0 +1,139 @@
+package worktree
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// heartbeat is how often a journal is touched while something may be writing,
+// so that its time tells when tutti died.
+const heartbeat = 250 * time.Millisecond
+
+// history is a session's folder in the private git directory. It holds the
+// changes of each finished turn, and the before-picture and journal of an open one.
+type history struct {
+	repo *Repository
+	dir  string
+}
+
+func (r *Repository) history(session string) history {
+	return history{r, r.path("sessions", key(session))}
+}
+
+func (h history) beforePath() string  { return filepath.Join(h.dir, "before") }
+func (h history) journalPath() string { return filepath.Join(h.dir, "journal") }
+func (h history) undonePath() string  { return filepath.Join(h.dir, "undone") }
+func (h history) turnPath(n int) string {
+	return filepath.Join(h.dir, fmt.Sprint("turn-", n))
+}
+
+// turns returns how many finished turns changed something.
+func (h history) turns() (n int) {
+	for exists(h.turnPath(n + 1)) {
+		n++
+	}
+	return n
+}
+
+// journal is the ledger of an open turn, with the file that can rebuild it.
+type journal struct {
+	*ledger
+	history history
+	turn    int
+	file    *os.File
+	encoder *gob.Encoder
+}
+
+// begin opens a turn. The caller holds the session's lock.
+func (h history) begin(ctx context.Context) (*journal, error) {
+	if err := h.recover(ctx); err != nil {
+		return nil, err
+	}
+	before, err := h.repo.takeRoot(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := save(h.beforePath(), before); err != nil {
+		return nil, err
+	}
+	j := &journal{ledger: newLedger(h.repo.root, before), history: h, turn: h.turns() + 1}
+	if j.file, err = os.OpenFile(h.journalPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
+		return nil, err
+	}
+	j.encoder = gob.NewEncoder(j.file)
+	if err := j.encoder.Encode(j.turn); err != nil {
+		return nil, errors.Join(err, j.file.Close())
+	}
+	return j, nil
+}
+
+func (j *journal) record(e event) error {
+	j.apply(e)
+	return j.encoder.Encode(e)
+}
+
+func (j *journal) touch() { _ = os.Chtimes(j.file.Name(), time.Time{}, time.Now()) }
+
+// finish keeps the turn's changes, and drops the rest.
+func (j *journal) finish() error {
+	if len(layers(j.changes)) > 0 && !exists(j.history.turnPath(j.turn)) {
+		if err := save(j.history.turnPath(j.turn), j.changes); err != nil {
+			return err
+		}
+	}
+	return errors.Join(os.Remove(j.history.journalPath()), unlessMissing(os.Remove(j.history.beforePath())))
+}
+
+// replay rebuilds the open turn, if there is one, and returns when it last
+// showed life. The journal's last record may be cut short.
+func (h history) replay() (j *journal, alive time.Time, err error) {
+	file, err := os.Open(h.journalPath())
+	if err != nil {
+		return nil, alive, unlessMissing(err)
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, alive, err
+	}
+	var before picture
+	if found, err := load(h.beforePath(), &before); !found {
+		return nil, alive, err
+	}
+	j = &journal{ledger: newLedger(h.repo.root, &before), history: h}
+	decoder := gob.NewDecoder(file)
+	for more := decoder.Decode(&j.turn) == nil; more; {
+		var e event
+		if more = decoder.Decode(&e) == nil; more {
+			j.apply(e)
+		}
+	}
+	return j, info.ModTime(), nil
+}
+
+// recover finishes a turn that a crash cut off. The caller holds the session's lock.
+func (h history) recover(ctx context.Context) error {
+	j, alive, err := h.replay()
+	if j == nil {
+		return err
+	}
+	if j.unsettled() {
+		for id, s := range j.spans {
+			if s.End == 0 {
+				s.End = min(alive.Add(heartbeat+heartbeat/2).UnixNano(), now())
+				j.spans[id] = s
+			}
+		}
+		after, err := h.repo.takeRoot(ctx, j.known.paths())
+		if err != nil {
+			return err
+		}
+		j.apply(j.settle(after))
+	}
+	return j.finish()
+}

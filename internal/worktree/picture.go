@@ -1,0 +1,122 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// picture is a snapshot of a tree. The files' contents are in the object store.
+type picture struct {
+	Began int64
+	// Files may hold zero entries, for paths known to have no file.
+	Files map[string]entry
+	// Unseen are the ignored files and folders and the nested repositories. A
+	// file that comes out from under one is not new.
+	Unseen map[string]bool
+	Nested []string
+}
+
+// knows reports whether the picture can say what was at a path.
+func (p *picture) knows(file string) bool {
+	if _, listed := p.Files[file]; listed {
+		return true
+	}
+	for folder := range ancestors(file) {
+		if p.Unseen[folder] {
+			return false
+		}
+	}
+	return !p.Unseen[file]
+}
+
+func (p *picture) paths() []string {
+	return slices.AppendSeq(make([]string, 0, len(p.Files)), maps.Keys(p.Files))
+}
+
+// take makes a picture of the files that are tracked, or not ignored, or in
+// also. It reads only those whose stamps differ from known.
+func (r *Repository) take(ctx context.Context, t tree, known map[string]entry, also []string) (*picture, error) {
+	p := &picture{Began: now(), Unseen: map[string]bool{}}
+	// Else every file would pass for deleted, or another folder for this one.
+	if info, err := os.Lstat(t.dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is no longer a folder", t.dir)
+	}
+	listed, err := r.list(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	r.objects.Refresh()
+	paths := slices.Concat(listed.files, listed.others(also))
+	found, err := r.readFiles(ctx, t.dir, paths, known)
+	if err != nil {
+		return nil, err
+	}
+	p.Files, p.Nested = make(map[string]entry, len(paths)), listed.nested
+	for i, file := range paths {
+		if found[i].Version.exists() {
+			p.Files[file] = found[i]
+		}
+	}
+	for _, file := range aliases(p.Files, paths[len(listed.files):]) {
+		delete(p.Files, file)
+	}
+	for _, file := range slices.Concat(listed.ignored, listed.nested) {
+		p.Unseen[file] = true
+	}
+	return p, nil
+}
+
+// aliases returns the suspects that are another of the files, spelt in a
+// different case. Where case is ignored, a file renamed so answers to both.
+func aliases(files map[string]entry, suspects []string) (found []string) {
+	byStamp := map[stamp][]string{}
+	for _, file := range suspects {
+		if e := files[file]; e.Version.exists() {
+			byStamp[e.Stamp] = append(byStamp[e.Stamp], file)
+		}
+	}
+	if len(byStamp) == 0 {
+		return nil
+	}
+	for file, e := range files {
+		twins := byStamp[e.Stamp]
+		for _, twin := range twins {
+			if strings.EqualFold(twin, file) && !slices.Contains(twins, file) {
+				found = append(found, twin)
+			}
+		}
+	}
+	return found
+}
+
+// takeRoot makes a picture of the person's tree. The latest is kept as an index
+// of stamps, so the result must not be changed.
+func (r *Repository) takeRoot(ctx context.Context, also []string) (*picture, error) {
+	unlock, err := r.lock(ctx, "index")
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	index := filepath.Join(r.private, "stamps")
+	if r.latest == nil {
+		r.latest = &picture{}
+		if found, _ := load(index, r.latest); !found { // it only saves time
+			r.latest = &picture{}
+		}
+	}
+	own, _ := r.locate(ctx) // a tree without its .git still has files
+	p, err := r.take(ctx, tree{r.root, own.gitDir}, r.latest.Files, also)
+	if err != nil {
+		return nil, err
+	}
+	if !maps.Equal(p.Files, r.latest.Files) {
+		err = save(index, p)
+	}
+	r.latest = p
+	return p, err
+}

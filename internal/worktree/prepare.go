@@ -1,0 +1,179 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Prepare makes a linked worktree on a new branch at the owner's HEAD, with the
+// owner's files and index as they are now. made is false if it was there
+// already. What a crash left half made, it makes again.
+func (r *Repository) Prepare(ctx context.Context, spec Spec) (made bool, err error) {
+	c, unlock, err := r.holdChild(ctx, spec.Path)
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	if c.Ready && exists(c.Path) {
+		return false, nil
+	}
+	own, err := r.locate(ctx)
+	if err != nil {
+		return false, err
+	}
+	if c.Path != "" {
+		if _, err := r.dismantle(ctx, own, c); err != nil {
+			return false, err
+		}
+	}
+	if exists(spec.Path) || !filepath.IsAbs(spec.Path) {
+		return false, fmt.Errorf("a worktree needs an absolute path that is free, and %s is not one", spec.Path)
+	}
+	owner, err := r.owner(ctx, spec)
+	if err != nil {
+		return false, err
+	}
+	files, err := r.filesToCopy(ctx, owner, spec.Copy)
+	if err != nil {
+		return false, err
+	}
+	if c, err = r.link(ctx, own, owner, spec); err == nil {
+		err = r.fill(ctx, owner, c, files)
+	}
+	if err == nil {
+		c.Ready = true
+		err = save(r.childPath(c.Path, "record"), c)
+	}
+	if err != nil && c.Path != "" {
+		_, undone := r.dismantle(ctx, own, c)
+		err = errors.Join(err, undone)
+	}
+	return err == nil, err
+}
+
+// inCommon runs git on the part of the repository that all its worktrees share.
+func (r *Repository) inCommon(own layout) call {
+	git := r.in(tree{r.root, own.commonDir})
+	git.options = append(git.options, "-c", "user.name=tutti", "-c", "user.email=tutti@localhost")
+	return git
+}
+
+// link makes the branch and an empty worktree. It returns a record, even with an
+// error, once there may be something to clean up.
+func (r *Repository) link(ctx context.Context, own layout, owner tree, spec Spec) (c child, err error) {
+	// Git fails on a sibling that another git has half made.
+	unlock, err := r.lock(ctx, "worktrees")
+	if err != nil {
+		return c, err
+	}
+	defer unlock()
+	ctx, git := context.WithoutCancel(ctx), r.inCommon(own)
+	if c.Branch, err = freeBranch(ctx, git, spec.Branch); err != nil {
+		return c, err
+	}
+	if c.Start, err = resolve(ctx, r.in(owner), "HEAD"); err != nil {
+		return c, err
+	}
+	unborn := c.Start == ""
+	if unborn {
+		if c.Start, err = emptyCommit(ctx, git); err != nil {
+			return c, err
+		}
+	}
+	c.Path = spec.Path
+	if err := save(r.childPath(c.Path, "record"), c); err != nil {
+		return c, err
+	}
+	// The empty old value makes sure that the branch is new.
+	if _, err := git.runDisarmed(ctx, "update-ref", "--no-deref", "refs/heads/"+c.Branch, c.Start, ""); err != nil {
+		return c, err
+	}
+	if _, err := git.runDisarmed(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", c.Path, c.Branch); err != nil {
+		return c, err
+	}
+	if c.GitDir, err = (call{git: r.git, dir: c.Path}).lookUp(ctx, "rev-parse", "--absolute-git-dir"); err == nil && unborn {
+		_, err = git.runDisarmed(ctx, "update-ref", "--no-deref", "-d", "refs/heads/"+c.Branch)
+	}
+	return c, err
+}
+
+// resolve returns the commit that a name stands for, or "".
+func resolve(ctx context.Context, git call, name string) (string, error) {
+	return git.lookUp(ctx, "rev-parse", "--quiet", "--verify", name)
+}
+
+func freeBranch(ctx context.Context, git call, wanted string) (string, error) {
+	if _, err := git.run(ctx, "check-ref-format", "--branch", wanted); err != nil {
+		return "", err
+	}
+	for n, name := 2, wanted; ; n++ {
+		if taken, err := resolve(ctx, git, "refs/heads/"+name); err != nil || taken == "" {
+			return name, err
+		}
+		name = fmt.Sprint(wanted, "-", n)
+	}
+}
+
+// emptyCommit gives git something to make a worktree at, in a repository without commits.
+func emptyCommit(ctx context.Context, git call) (string, error) {
+	empty, err := git.lookUp(ctx, "mktree")
+	if err != nil {
+		return "", err
+	}
+	return git.lookUp(ctx, "commit-tree", "--no-gpg-sign", "-m", "Nothing", empty)
+}
+
+// fill copies files instead of checking them out, which would run filters.
+func (r *Repository) fill(ctx context.Context, owner tree, c child, files []string) error {
+	entries, err := os.ReadDir(owner.gitDir)
+	if err != nil {
+		return err
+	}
+	index := []string{"index"}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "sharedindex.") {
+			index = append(index, entry.Name())
+		}
+	}
+	if err := copyFiles(ctx, owner.gitDir, c.GitDir, index); err != nil {
+		return err
+	}
+	return copyFiles(ctx, owner.dir, c.Path, files)
+}
+
+// filesToCopy returns the owner's files, what the globs match, and the folders
+// of submodules, which git would otherwise show as deleted.
+func (r *Repository) filesToCopy(ctx context.Context, owner tree, globs []string) ([]string, error) {
+	listed, err := r.list(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
+	state := r.stateIn(owner.dir)
+	var matched []string
+	for _, glob := range globs {
+		matches, err := expand(owner.dir, glob)
+		if err != nil {
+			return nil, fmt.Errorf("worktree.copy: %q: %w", glob, err)
+		}
+		for _, match := range matches {
+			err := filepath.WalkDir(filepath.Join(owner.dir, match), func(at string, d fs.DirEntry, _ error) error {
+				if file, _ := inside(owner.dir, at); !through(file, ".git") && (state == "" || !under(file, state)) {
+					matched = append(matched, file)
+				} else if d != nil && d.IsDir() {
+					return fs.SkipDir
+				}
+				return ctx.Err()
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return slices.Concat(listed.files, listed.others(matched)), nil
+}

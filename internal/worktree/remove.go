@@ -1,0 +1,164 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+// Removal says what Remove kept.
+type Removal struct {
+	// Unmerged are the paths for whose sake the whole worktree was kept.
+	Unmerged []string
+	// Branches hold commits that the agent made.
+	Branches []string
+}
+
+// Remove deletes a worktree whose work is merged or empty, and its branch unless
+// that has commits of its own. If a check fails it deletes nothing. A worktree
+// that is not there is no error.
+func (r *Repository) Remove(ctx context.Context, spec Spec) (kept Removal, err error) {
+	c, unlock, err := r.holdChild(ctx, spec.Path)
+	if err != nil {
+		return kept, err
+	}
+	defer unlock()
+	if c.Path == "" {
+		return kept, nil
+	}
+	own, err := r.locate(ctx)
+	if err != nil {
+		return kept, err
+	}
+	if c.Ready && exists(c.Path) && r.HasBaseline(spec) {
+		w, err := r.work(ctx, c)
+		if err != nil {
+			return kept, err
+		}
+		kept.Unmerged = pathsOf(w.changes)
+		for _, left := range w.left {
+			kept.Unmerged = append(kept.Unmerged, left.Path)
+		}
+		if len(kept.Unmerged) > 0 {
+			return kept, nil
+		}
+	}
+	branches, err := r.dismantle(ctx, own, c)
+	return Removal{Branches: branches}, err
+}
+
+// dismantle deletes whatever there is of a worktree, its record last, and
+// returns the branches that it keeps.
+func (r *Repository) dismantle(ctx context.Context, own layout, c child) (kept []string, err error) {
+	ctx, git, branch := context.WithoutCancel(ctx), r.inCommon(own), "refs/heads/"+c.Branch
+	unlock, err := r.lock(ctx, "worktrees")
+	if err != nil {
+		return nil, err
+	}
+	release := sync.OnceFunc(unlock)
+	defer release()
+	tip, err := resolve(ctx, git, branch)
+	if err != nil {
+		return nil, err
+	}
+	commits := ""
+	if tip != "" {
+		if commits, err = git.lookUp(ctx, "rev-list", "-1", tip, "^"+c.Start); err != nil {
+			return nil, err
+		}
+	}
+	if c.Ready && exists(c.GitDir) {
+		if kept, err = r.keepHead(ctx, git, c); err != nil {
+			return nil, err
+		}
+	}
+	c.Ready = false
+	if err := save(r.childPath(c.Path, "record"), c); err != nil {
+		return nil, err
+	}
+	if err := unlink(own, c); err != nil {
+		return nil, err
+	}
+	// The person may have checked it out.
+	checkedOut, err := git.lookUp(ctx, "for-each-ref", "--format=%(worktreepath)", branch)
+	if err != nil {
+		return nil, err
+	}
+	if commits != "" || checkedOut != "" {
+		kept = append(kept, c.Branch)
+	} else if tip != "" {
+		if _, err := git.runDisarmed(ctx, "update-ref", "--no-deref", "-d", branch, tip); err != nil {
+			return nil, err
+		}
+	}
+	release()
+	// The baseline goes ahead of the record, so that no new worktree inherits it.
+	for _, path := range []string{c.Path, c.patchPath(), r.childPath(c.Path, "baseline"), r.childPath(c.Path, "written"), r.childPath(c.Path)} {
+		if err := removeAll(path); err != nil {
+			return kept, err
+		}
+	}
+	return kept, nil
+}
+
+// keepHead names the branch that holds the agent's commits, if it left its own.
+// Commits on no branch get one.
+func (r *Repository) keepHead(ctx context.Context, git call, c child) ([]string, error) {
+	head, err := resolve(ctx, r.in(c.tree()), "HEAD")
+	if err != nil || head == "" || head == c.Start {
+		return nil, err
+	}
+	on, err := r.in(c.tree()).lookUp(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if on = strings.TrimPrefix(on, "refs/heads/"); err != nil || on == c.Branch {
+		return nil, err
+	}
+	if on != "" {
+		return []string{on}, nil
+	}
+	if stray, err := git.lookUp(ctx, "rev-list", "-1", head, "--not", "--branches", "--tags", "--remotes"); err != nil || stray == "" {
+		return nil, err
+	}
+	name, err := freeBranch(ctx, git, c.Branch+"-detached")
+	if err == nil {
+		_, err = git.runDisarmed(ctx, "update-ref", "--no-deref", "refs/heads/"+name, head, "")
+	}
+	return []string{name}, err
+}
+
+// unlink deletes the repository's entry for a worktree. git worktree remove
+// would believe the worktree's .git file, and prune takes the person's entries too.
+func unlink(own layout, c child) error {
+	ours, _ := os.Stat(c.Path)
+	entries, _ := os.ReadDir(filepath.Join(own.commonDir, "worktrees"))
+	for _, entry := range entries {
+		at := filepath.Join(own.commonDir, "worktrees", entry.Name())
+		named := filepath.Dir(strings.TrimSpace(string(readRegular(filepath.Join(at, "gitdir")))))
+		if !filepath.IsAbs(named) {
+			named = filepath.Join(at, named)
+		}
+		if theirs, _ := os.Stat(named); named == c.Path || os.SameFile(ours, theirs) {
+			if err := inFolder(own.commonDir, "worktrees/"+entry.Name(), false, (*os.Root).RemoveAll); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// removeAll also gets past read-only folders, which package caches have.
+func removeAll(path string) error {
+	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(path, func(at string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = os.Chmod(at, 0o700) // RemoveAll says what is still wrong
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}

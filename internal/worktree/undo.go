@@ -1,0 +1,116 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// Why there is nothing to do.
+var (
+	ErrNothingToUndo = errors.New("this session has no changes left to undo")
+	ErrNothingToRedo = errors.New("this session has no undo to take back")
+	ErrTurnRunning   = errors.New("a turn of this session is running; wait for it to end, or interrupt it")
+)
+
+// undoing is the undo of one turn, with the writes that it made.
+type undoing struct {
+	Turn  int
+	Steps []change
+}
+
+// undoings are a session's undos that stand, latest last.
+type undoings []undoing
+
+func (u undoings) has(turn int) bool {
+	return slices.ContainsFunc(u, func(one undoing) bool { return one.Turn == turn })
+}
+
+func (h history) undone() (undone undoings, err error) {
+	_, err = load(h.undonePath(), &undone)
+	return undone, err
+}
+
+// hold takes the session's lock, which a running turn has, and finishes a turn
+// that a crash cut off.
+func (h history) hold(ctx context.Context) (unlock func(), err error) {
+	if err := h.repo.ensure(); err != nil {
+		return nil, err
+	}
+	brief, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
+	defer cancel()
+	if unlock, err = h.repo.lock(brief, h.dir); err != nil {
+		if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
+			err = ErrTurnRunning
+		}
+		return nil, err
+	}
+	if err := h.recover(ctx); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// Undo reverses the latest turn that changed something and is not yet undone,
+// and keeps what was edited since. If it cannot, it returns a [*ConflictError].
+func (r *Repository) Undo(ctx context.Context, session string) (Applied, error) {
+	h := r.history(session)
+	return h.reverse(ctx, func(undone undoings) (changes []change, next func([]change) undoings, err error) {
+		turn := h.turns()
+		for undone.has(turn) {
+			turn--
+		}
+		if turn == 0 {
+			return nil, nil, ErrNothingToUndo
+		}
+		_, err = load(h.turnPath(turn), &changes)
+		return changes, func(steps []change) undoings { return append(undone, undoing{turn, steps}) }, err
+	})
+}
+
+// Redo reverses the latest Undo, in the same way.
+func (r *Repository) Redo(ctx context.Context, session string) (Applied, error) {
+	return r.history(session).reverse(ctx, func(undone undoings) ([]change, func([]change) undoings, error) {
+		last := len(undone) - 1
+		if last < 0 {
+			return nil, nil, ErrNothingToRedo
+		}
+		return undone[last].Steps, func([]change) undoings { return undone[:last] }, nil
+	})
+}
+
+// chooser picks the changes to reverse, and says which undos stand after the writes that do so.
+type chooser func(undone undoings) (changes []change, next func(steps []change) undoings, err error)
+
+func (h history) reverse(ctx context.Context, choose chooser) (Applied, error) {
+	unlock, err := h.hold(ctx)
+	if err != nil {
+		return Applied{}, err
+	}
+	defer unlock()
+	e, err := h.repo.edit(ctx, h.repo.root)
+	if err != nil {
+		return Applied{}, err
+	}
+	defer e.close()
+	undone, err := h.undone()
+	if err != nil {
+		return Applied{}, err
+	}
+	changes, next, err := choose(undone)
+	if err != nil {
+		return Applied{}, err
+	}
+	for _, layer := range layers(reversed(changes)) {
+		if err := e.add(ctx, layer, nil); err != nil {
+			return Applied{}, err
+		}
+	}
+	steps, err := e.steps()
+	if err != nil {
+		return Applied{}, err
+	}
+	return e.commit(steps, h.undonePath(), next(steps))
+}
