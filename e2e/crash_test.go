@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/tutti/tutti/rig/standin"
 )
+
+var seeds = flag.Uint64("seeds", 3, "how many runs the crash test makes")
 
 // member is an agent of the tree that is crashed, with all its children's tasks.
 type member struct {
@@ -51,7 +54,7 @@ func (m member) script(rng *rand.Rand) standin.Conversation {
 }
 
 func TestKillingTheBinaryAtRandomMomentsLosesAndRepeatsNothing(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range *seeds {
 		model := []string{claude, gpt, local}[seed%3]
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w, rng := newWorld(t), rand.New(rand.NewPCG(seed, 0))

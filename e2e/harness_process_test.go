@@ -129,10 +129,10 @@ func (p *process) crash() {
 	p.signal(syscall.SIGKILL).exits(-1)
 }
 
-// log returns the stored events of the latest session, or of the one named.
-func (w *world) log(id ...string) events {
+// log returns the stored events of the latest session.
+func (w *world) log() events {
 	w.t.Helper()
-	return w.tutti(append([]string{"show", "--json"}, id...)...).exits(0).events
+	return w.tutti("show", "--json").exits(0).events
 }
 
 func (w *world) sessions(flags ...string) (found []tutti.Summary) {

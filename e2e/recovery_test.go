@@ -102,12 +102,14 @@ func TestAFinishedChildsAnswerSurvivesACrash(t *testing.T) {
 	equal(t, "the child's requests", len(w.requests("KID")), 1)
 }
 
-func TestAFileThatWasReadBeforeACrashCanBeWrittenAfterIt(t *testing.T) {
+func TestAWriteAfterACrashSaysWhyTheFileMustBeReadAgain(t *testing.T) {
 	w := newWorld(t)
-	w.play(agent("LEAD", do(read("notes.txt")), w.after(marked("resumed"), do(write("notes.txt", "new notes"))), say("ok")))
+	overwrite := write("notes.txt", "new notes")
+	w.play(agent("LEAD", do(read("notes.txt")), w.after(marked("resumed"), do(overwrite)), do(read("notes.txt"), overwrite), say("ok")))
 	w.crashAt(asked("LEAD", 2), "LEAD")
 	w.run("--continue")
-	lacks(t, news(w.last("LEAD")), "you have not read it")
+	has(t, results(w.last("LEAD"))[1], "since tutti started")
+	equal(t, "the file", w.read("notes.txt"), "new notes")
 }
 
 func TestTheNextTurnKeepsItsPrefixThoughThePromptFilesChanged(t *testing.T) {

@@ -58,7 +58,7 @@ func TestALogThatEndsInHalfARecordKeepsTheRestAndWhatFollows(t *testing.T) {
 func TestALogThatEndsInHalfARecordGivesAWarning(t *testing.T) {
 	w := newWorld(t)
 	w.crashAndTearTheLog()
-	has(t, w.run("--continue").stderr, "tutti: ")
+	has(t, w.run("--continue").stderr, "damaged record")
 }
 
 func TestJunkInPlaceOfAnyEventLosesOnlyThatEvent(t *testing.T) {
@@ -79,11 +79,11 @@ func TestJunkInPlaceOfAnyEventLosesOnlyThatEvent(t *testing.T) {
 		if lost.Type != "reply" && lost.Type != "call_result" {
 			once(t, heard(w.last("LEAD")), "the report")
 		}
-		log := w.log()
-		equal(t, "damaged events", len(log.of("damaged")), 1)
-		equal(t, "the last stored answer", log.last().Outcome.Text, "second answer")
 		equal(t, "runs", w.read("ran"), "x\n")
 	}
+	log := w.log()
+	equal(t, "damaged events", len(log.of("damaged")), 1)
+	equal(t, "the last stored answer", log.last().Outcome.Text, "second answer")
 }
 
 func TestJunkInTheLogOfACrashedTreeNeitherHangsItNorRepeatsACommand(t *testing.T) {

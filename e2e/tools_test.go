@@ -4,13 +4,14 @@ package e2e
 
 import (
 	"archive/zip"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/tutti/tutti/rig/standin"
@@ -117,14 +118,20 @@ func TestCommandsNeverHangTheTurn(t *testing.T) {
 
 func TestAFloodOfOutputIsCappedInMemoryAndOnDisk(t *testing.T) {
 	w := newWorld(t)
-	flood := "yes | head -c 300000000; " + w.markFromShell("flooded") + "; yes"
-	w.play(agent("LEAD", do(background(flood)), w.after(marked("flooded"), do(jobs("cancel", "id", "j1"))), say("ok")))
-	p := w.run("LEAD")
+	flood := "yes | head -c 150000000; " + w.markFromShell("flooded") + "; yes"
+	w.play(agent("LEAD", do(background(flood)), w.after(marked("measured"), do(jobs("cancel", "id", "j1"))), say("ok")))
+	p := w.start("LEAD")
+	w.await(marked("flooded"))
+	if runtime.GOOS == "linux" { // rusage would count this process's memory too
+		_, peak, _ := strings.Cut(w.read(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid)), "VmHWM:")
+		kib, err := strconv.Atoi(strings.Fields(peak)[0])
+		must(t, err)
+		atMost(t, "KiB of memory", kib, 140<<10)
+	}
+	w.mark("measured")
+	p.exits(0)
 	has(t, news(w.last("LEAD")), "capped")
 	atMost(t, "bytes told", len(news(w.last("LEAD"))), 64<<10)
-	if runtime.GOOS == "linux" { // elsewhere the unit differs
-		atMost(t, "KiB of memory", int(p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss), 250<<10)
-	}
 	stored := 0
 	must(t, filepath.WalkDir(w.home, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
