@@ -43,13 +43,13 @@ Exit status: 0 done, 1 failed, 2 wrong usage or configuration, 3 stopped by a li
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.model, "model", "", "`PROVIDER/ID`, where PROVIDER is anthropic, openai or compat")
-	flags.StringVar(&f.fallback, "fallback-model", "", "`PROVIDER/ID` that takes over when the model keeps failing")
+	flags.StringVar(&f.model, "model", "", "the model, as `PROVIDER/ID`; the providers are anthropic, openai and compat")
+	flags.StringVar(&f.fallback, "fallback-model", "", "a `PROVIDER/ID` to take over if the model keeps failing")
 	flags.StringVar(&f.effort, "effort", "", "how hard the model thinks: low, medium, high, xhigh or max")
 	flags.StringVar(&f.mode, "mode", "", "read, ask, auto (default) or full")
 	flags.StringArrayVar(&f.allow, "allow", nil, "allow calls that fit `RULE` unasked, such as 'bash(git push *)'; may be repeated")
 	flags.StringArrayVar(&f.deny, "deny", nil, "refuse calls that fit `RULE`, such as 'read(.env)', in every mode; may be repeated")
-	flags.StringVar(&f.maxCost, "max-cost", "", "`USD` for the whole session, every agent included, or none")
+	flags.StringVar(&f.maxCost, "max-cost", "", "most `USD` for the whole session, every agent included, or none")
 	flags.BoolVarP(&f.latest, "continue", "c", false, "go on with this directory's latest session")
 	flags.StringVar(&f.resume, "resume", "", "go on with the session of this `ID`")
 	flags.IntVar(&f.maxAgents, "max-agents", 0, "sub-agents running at once; the rest queue (default 8)")

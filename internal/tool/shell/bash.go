@@ -54,7 +54,7 @@ func (s *Shell) Tool() tool.Tool {
 
 // background starts nothing yet: a command must not run before its job is stored.
 func (s *Shell) background(env tool.Env, in input) tool.Result {
-	return tool.Result{Text: "Started in the background.", Job: in.job(in.limit(), func(ctx context.Context) chat.Outcome {
+	return tool.Result{Job: in.job(in.limit(), func(ctx context.Context) chat.Outcome {
 		p, err := s.start(ctx, env, in.Command)
 		if err != nil {
 			return chat.Outcome{Status: chat.Failed, Cause: err.Error()}
