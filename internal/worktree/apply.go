@@ -45,7 +45,12 @@ func (r *Repository) edit(ctx context.Context, top string) (*edit, error) {
 	}
 	r.objects.Refresh()
 	e := &edit{plan{repo: r, top: top, blobs: &blobs{git: r.inPrivate()}, disk: map[string]entry{}, want: map[string]version{}}, unlock}
-	if err := e.takeBack(); err != nil {
+	var cut intent
+	found, err := load(e.intentPath(), &cut)
+	if found {
+		err = e.takeBack(cut)
+	}
+	if err != nil {
 		e.close()
 		return nil, err
 	}
@@ -69,30 +74,23 @@ func (e *edit) commit(steps []change, recordPath string, record any) (Applied, e
 	if err := save(e.intentPath(), intent{steps, staged}); err != nil {
 		return Applied{}, err
 	}
-	var err error
-	for _, step := range deletionsFirst(steps) {
-		if err = e.write(step); errors.Is(err, errChanged) || errors.Is(err, errNotFolder) {
-			err = &ConflictError{[]string{step.Path}}
-		}
-		if err != nil {
-			break
+	ordered := deletionsFirst(steps)
+	for i, step := range ordered {
+		if err := e.write(step); err != nil {
+			if errors.Is(err, errChanged) || errors.Is(err, errNotFolder) {
+				err = &ConflictError{[]string{step.Path}}
+			}
+			return Applied{}, errors.Join(err, e.takeBack(intent{ordered[:i], staged}))
 		}
 	}
-	if err == nil {
-		err = os.Rename(staged, recordPath)
-	}
-	if err != nil {
-		return Applied{}, errors.Join(err, e.takeBack())
+	if err := os.Rename(staged, recordPath); err != nil {
+		return Applied{}, errors.Join(err, e.takeBack(intent{steps, staged}))
 	}
 	return Applied{pathsOf(steps), e.left}, os.Remove(e.intentPath())
 }
 
 // takeBack restores the files that an unfinished edit wrote and nobody has changed since.
-func (e *edit) takeBack() error {
-	var cut intent
-	if found, err := load(e.intentPath(), &cut); !found {
-		return err
-	}
+func (e *edit) takeBack(cut intent) error {
 	if exists(cut.Staged) {
 		for _, step := range cut.Steps {
 			_ = inFolder(e.top, step.Path, false, func(dir *os.Root, _ string) error { return dir.Remove(draft) }) // at most one exists

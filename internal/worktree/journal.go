@@ -86,6 +86,7 @@ func (j *journal) finish() error {
 			return err
 		}
 	}
+	defer func() { _ = os.Remove(j.history.dir) }() // if it is empty
 	return errors.Join(os.Remove(j.history.journalPath()), unlessMissing(os.Remove(j.history.beforePath())))
 }
 

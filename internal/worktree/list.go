@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,12 +13,8 @@ import (
 	"github.com/tutti/tutti/internal/worktree/object"
 )
 
-const (
-	// maxFiles keeps a home directory that happens to be a repository from being copied whole.
-	maxFiles = 500_000
-	// listPatience ends a git that hangs, as on a pipe named .gitignore.
-	listPatience = 2 * time.Minute
-)
+// listPatience ends a git that hangs, as on a pipe named .gitignore.
+const listPatience = 2 * time.Minute
 
 // listing is what git sees in a tree.
 type listing struct {
@@ -68,9 +63,6 @@ func (r *Repository) list(ctx context.Context, t tree) (found listing, err error
 		default:
 			found.files = append(found.files, file)
 		}
-	}
-	if len(found.files) > maxFiles {
-		return found, fmt.Errorf("%s has more than %d files that are not ignored, too many for a snapshot; add some to .gitignore", t.dir, maxFiles)
 	}
 	return found, nil
 }

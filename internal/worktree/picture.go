@@ -3,11 +3,13 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // picture is a snapshot of a tree. The files' contents are in the object store.
@@ -19,6 +21,8 @@ type picture struct {
 	// file that comes out from under one is not new.
 	Unseen map[string]bool
 	Nested []string
+
+	reread int // files whose stamps were not known
 }
 
 // knows reports whether the picture can say what was at a path.
@@ -52,6 +56,9 @@ func (r *Repository) take(ctx context.Context, t tree, known map[string]entry, a
 	}
 	r.objects.Refresh()
 	paths := slices.Concat(listed.files, listed.others(also))
+	if err := checkBulk(ctx, t.dir, paths, known); err != nil {
+		return nil, err
+	}
 	found, err := r.readFiles(ctx, t.dir, paths, known)
 	if err != nil {
 		return nil, err
@@ -61,6 +68,9 @@ func (r *Repository) take(ctx context.Context, t tree, known map[string]entry, a
 		if found[i].Version.exists() {
 			p.Files[file] = found[i]
 		}
+		if found[i] != known[file] {
+			p.reread++
+		}
 	}
 	for _, file := range aliases(p.Files, paths[len(listed.files):]) {
 		delete(p.Files, file)
@@ -69,6 +79,30 @@ func (r *Repository) take(ctx context.Context, t tree, known map[string]entry, a
 		p.Unseen[file] = true
 	}
 	return p, nil
+}
+
+// checkBulk keeps a data set, or a home directory that happens to be a
+// repository, from being copied whole.
+func checkBulk(ctx context.Context, top string, paths []string, known map[string]entry) error {
+	const maxFiles, maxNewBytes = 500_000, 4 << 30
+	tooMuch := fmt.Errorf("%s holds too much for a snapshot: over %d files, or %d GiB that are new; add some to .gitignore", top, maxFiles, maxNewBytes>>30)
+	if len(paths) > maxFiles {
+		return tooMuch
+	}
+	var total atomic.Int64
+	return inParallel(ctx, paths, func(runs iter.Seq[run]) error {
+		for run := range runs {
+			for _, file := range paths[run.from:run.to] {
+				if _, old := known[file]; old {
+					continue
+				}
+				if info, err := os.Lstat(filepath.Join(top, file)); err == nil && info.Size() <= MaxFileSize && total.Add(info.Size()) > maxNewBytes {
+					return tooMuch
+				}
+			}
+		}
+		return nil
+	})
 }
 
 // aliases returns the suspects that are another of the files, spelt in a
@@ -102,7 +136,7 @@ func (r *Repository) takeRoot(ctx context.Context, also []string) (*picture, err
 		return nil, err
 	}
 	defer unlock()
-	index := filepath.Join(r.private, "stamps")
+	index := r.path("stamps")
 	if r.latest == nil {
 		r.latest = &picture{}
 		if found, _ := load(index, r.latest); !found { // it only saves time
@@ -114,8 +148,9 @@ func (r *Repository) takeRoot(ctx context.Context, also []string) (*picture, err
 	if err != nil {
 		return nil, err
 	}
-	if !maps.Equal(p.Files, r.latest.Files) {
-		err = save(index, p)
+	// Reading a few files again costs the next process less than saving costs this one.
+	if r.unsaved += p.reread; r.unsaved > len(p.Files)/100 {
+		r.unsaved, err = 0, save(index, p)
 	}
 	r.latest = p
 	return p, err

@@ -34,7 +34,9 @@ type Repository struct {
 	mu     sync.Mutex
 	layout *layout
 
-	latest *picture // of root; guarded by the lock on its index
+	// The lock named "index" guards these.
+	latest  *picture // of root
+	unsaved int      // files read since the index was saved
 }
 
 // layout is what only the repository's own git directory can tell.

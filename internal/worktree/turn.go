@@ -106,7 +106,10 @@ func (u *turn) run(previous *turn) {
 
 func (u *turn) open() (j *journal, unlock func(), err error) {
 	h := u.tracker.history
-	if u.ended.Err() != nil || !u.tracker.usable() {
+	if err := u.ended.Err(); err != nil {
+		return nil, nil, err
+	}
+	if !u.tracker.usable() {
 		return nil, nil, nil
 	}
 	if err := h.repo.ensure(); err != nil {

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/tutti/tutti/internal/worktree/object"
 )
 
 func TestUndoAndRedoAreByteExact(t *testing.T) {
@@ -152,4 +154,50 @@ func TestDiffHasCountsAndAPatchThatApplies(t *testing.T) {
 	})
 	f.plant(f.base, files{"patch": all[0].Patch})
 	f.equal("status", f.sh("git apply -R ../patch; git status --porcelain"), "")
+}
+
+func TestADataSetIsNotCopied(t *testing.T) {
+	f := committed(t, nil)
+	for i := range 130 {
+		f.plant(f.root, files{fmt.Sprint(i): ""})
+		f.must(os.Truncate(filepath.Join(f.root, fmt.Sprint(i)), MaxFileSize))
+	}
+	if _, err := f.track().Writing(t.Context(), "lead", ""); err == nil || !strings.Contains(err.Error(), ".gitignore") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDamagedContentIsNotWritten(t *testing.T) {
+	f := committed(t, files{"a": "a", "b": "b"})
+	f.turn(f.track(), "printf 1 >a; printf 2 >b")
+	id := object.Hash([]byte("b"))
+	f.must(os.Remove(f.path("objects", string(id[:2]), string(id[2:]))))
+	if _, err := f.Undo(t.Context(), "session"); err == nil || !strings.Contains(err.Error(), "missing or damaged") {
+		t.Errorf("got %v", err)
+	}
+	f.holds(files{"a": "1", "b": "2"})
+}
+
+func TestUnreadableFilesAreLeftAlone(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root can read everything")
+	}
+	f := committed(t, files{"a": "a", "secret": "s", "d/inner": "i"})
+	f.turn(f.track(), "printf b >a; chmod 0 secret d")
+	f.equal("undone", f.undo().Files, []string{"a"})
+	f.sh("chmod 600 secret; chmod 700 d")
+	f.holds(files{"a": "a", "secret": "s", "d/inner": "i"})
+}
+
+func TestContentIsStoredOnce(t *testing.T) {
+	f := committed(t, nil)
+	for i := range 300 {
+		f.plant(f.root, files{fmt.Sprint("d/", i): fmt.Sprint(i)})
+	}
+	count := func() string { return f.shIn(f.private, "git --bare count-objects -v | grep -e count -e in-pack") }
+	f.turn(f.track(), "true")
+	before := count()
+	f.turn(f.reopened().track(), "cp -R d e")
+	f.isolate(f.spec("c"))
+	f.equal("objects", count(), before)
 }

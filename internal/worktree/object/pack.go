@@ -43,10 +43,13 @@ func (s *Store) Batch() *Batch { return &Batch{store: s} }
 // Put adds a blob.
 func (b *Batch) Put(data []byte) (ID, error) {
 	id := Hash(data)
-	if _, queued := b.places[id]; queued || b.store.has(id) {
+	if _, queued := b.places[id]; queued || b.store.packed(id) {
 		return id, nil
 	}
 	if b.loose < looseBlobs {
+		if b.store.isLoose(id) {
+			return id, nil
+		}
 		b.loose++
 		return id, b.store.writeLoose(id, "blob", data)
 	}

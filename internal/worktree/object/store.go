@@ -53,7 +53,7 @@ func (s *Store) Put(data []byte) (ID, error) { return s.put("blob", data) }
 
 func (s *Store) put(kind string, data []byte) (ID, error) {
 	id := hash(kind, data)
-	if s.has(id) {
+	if s.packed(id) || s.isLoose(id) {
 		return id, nil
 	}
 	return id, s.writeLoose(id, kind, data)
@@ -61,10 +61,7 @@ func (s *Store) put(kind string, data []byte) (ID, error) {
 
 func (s *Store) loosePath(id ID) string { return filepath.Join(s.dir, string(id[:2]), string(id[2:])) }
 
-func (s *Store) has(id ID) bool {
-	if s.packed(id) {
-		return true
-	}
+func (s *Store) isLoose(id ID) bool {
 	info, err := os.Stat(s.loosePath(id))
 	return err == nil && info.Size() > 0 // a power cut leaves empty files
 }
