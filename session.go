@@ -78,6 +78,34 @@ func (s *Session) ID() string { return s.log.ID() }
 // Seq returns the number of the last stored event.
 func (s *Session) Seq() int64 { return s.engine.Standing().Seq }
 
+// Usage returns what the session has used so far. After Close that includes
+// the requests which were cut short.
+func (s *Session) Usage() Usage { return s.engine.Standing().Usage }
+
+// Job is an unfinished job.
+type Job struct {
+	ID, Owner string
+	Spec      chat.JobSpec
+	// Profile and Usage are those of the sub-agent that it runs, if any.
+	Profile string
+	Usage   Usage
+}
+
+// OpenJobs lists the unfinished jobs, owners before their children, so that a
+// view of a resumed session need not read its whole log.
+func (s *Session) OpenJobs() (jobs []Job) {
+	s.engine.Inspect(func(state *turn.State) {
+		for _, j := range state.Unfinished() {
+			job := Job{ID: j.ID, Owner: j.Owner, Spec: j.JobSpec}
+			if a := state.Agents[j.Agent]; a != nil {
+				job.Profile, job.Usage = a.Spec.Profile, a.Usage
+			}
+			jobs = append(jobs, job)
+		}
+	})
+	return jobs
+}
+
 // Events yields each stored event after a number, once and in order, and among
 // them the live ones from now on. It ends when the session has closed. A slow
 // reader delays nothing. Range over it once, and do not change the events.
@@ -153,10 +181,12 @@ func (s *Session) Answer(agent, call string, answer Answer) error {
 			rule = request.Rule
 		}
 	})
-	if err := s.engine.Do(turn.Answer{Caller: by, Answer: answer}); err != nil || answer != AllowAlways || rule == "" {
-		return err
+	if answer == AllowAlways && rule != "" { // first, so that the very next call finds it
+		if err := s.host.Store.Grant(s.host.Places.Root, rule); err != nil {
+			return err
+		}
 	}
-	return s.host.Store.Grant(s.host.Places.Root, rule)
+	return s.engine.Do(turn.Answer{Caller: by, Answer: answer})
 }
 
 // Wait returns once the lead has no open turn, with how its latest ended.
@@ -182,28 +212,34 @@ func (s *Session) Wait(ctx context.Context) (Result, error) {
 // end. The end of ctx, or the configured timeout, interrupts the turn: that is
 // a Result, not an error.
 func (s *Session) Run(ctx context.Context, in Input) (Result, error) {
-	failed := Result{Status: Failed, Session: s.ID()}
-	schema, err := in.schema()
-	if err != nil {
-		return failed, UsageError{err}
-	}
 	if in.empty() && s.Seq() > 0 {
+		return s.runResumed(ctx, in)
+	}
+	if err := s.Send(in); err != nil {
+		return Result{Status: Failed, Session: s.ID()}, err
+	}
+	return s.await(ctx)
+}
+
+// runResumed checks the answer itself: the turn was given another schema, or none.
+func (s *Session) runResumed(ctx context.Context, in Input) (Result, error) {
+	schema, err := in.schema()
+	if err = usage(err); err == nil {
 		err = s.Resume()
-	} else {
-		err = s.Send(in)
 	}
 	if err != nil {
-		return failed, err
+		return Result{Status: Failed, Session: s.ID()}, err
 	}
 	result, err := s.await(ctx)
-	if result.Status == Done && schema != nil { // a resumed turn may have been given another schema, or none
-		if result.Value, err = answer.Extract(schema, result.Text); err != nil {
-			result.Status, result.Cause = Failed, "the answer does not fit the schema: "+err.Error()
-			return result, nil
-		}
-		result.Text = string(result.Value)
+	if result.Status != Done || schema == nil {
+		return result, err
 	}
-	return result, err
+	if value, problem := answer.Extract(ctx, schema, result.Text); problem != nil {
+		result.Status, result.Value, result.Cause = Failed, nil, "the answer does not fit the schema: "+problem.Error()
+	} else {
+		result.Value, result.Text = value, string(value)
+	}
+	return result, nil
 }
 
 func (s *Session) await(ctx context.Context) (Result, error) {

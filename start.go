@@ -13,7 +13,6 @@ import (
 	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/host"
 	"github.com/tutti/tutti/internal/model"
-	"github.com/tutti/tutti/internal/store"
 	"github.com/tutti/tutti/internal/turn"
 )
 
@@ -55,7 +54,7 @@ func (r *Runtime) Start(opts SessionOptions) (*Session, error) {
 	s := &Session{timeout: cfg.Timeout}
 	if opts.Resume == nil {
 		s.log, err = r.store.Create(places.Dir)
-	} else if s.log, err = r.store.Resume(*opts.Resume); errors.Is(err, store.ErrBusy) {
+	} else if s.log, err = r.store.Resume(opts.Resume.ID); errors.Is(err, ErrBusy) || errors.Is(err, ErrNoSession) {
 		err = usage(err)
 	}
 	if err != nil {

@@ -2,8 +2,8 @@
 // sub-agents and shell jobs whose results reach it exactly once.
 //
 // [Open] a [Runtime], [Runtime.Start] a [Session], and either call
-// [Session.Run] or send it input and read its events. The tutti command is
-// built on this package alone.
+// [Session.Run] or send it input and read its events. The tutti command does
+// all its work through this package.
 package tutti
 
 import (
@@ -94,5 +94,9 @@ func (r *Runtime) Find(id string) (Summary, error) {
 
 // Log yields the events that a session has stored, also while it is open elsewhere.
 func (r *Runtime) Log(session Summary) iter.Seq2[*Event, error] {
-	return r.store.Reader(session).Events("", 0)
+	reader, err := r.store.Reader(session.ID)
+	if err != nil {
+		return func(yield func(*Event, error) bool) { yield(nil, err) }
+	}
+	return reader.Events("", 0)
 }

@@ -43,7 +43,8 @@ const (
 	CutOff      = chat.CutOff
 )
 
-// The answers. The lasting ones cover that exact call, by any agent.
+// The answers. The lasting ones cover what the request's Rule says, for any
+// agent: one command in one directory, or any change to one file.
 const (
 	Deny         = chat.Deny
 	AllowOnce    = chat.AllowOnce

@@ -4,10 +4,12 @@ package answer
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -16,6 +18,9 @@ import (
 
 // MaxSchemaBytes bounds a schema, which is sent to the model whole.
 const MaxSchemaBytes = 64 << 10
+
+// patience bounds a check: some schemas take time exponential in an answer's depth.
+const patience = 10 * time.Second
 
 // Schema returns a schema in the compact form that is stored, or why it cannot be used.
 func Schema(data []byte) (json.RawMessage, error) {
@@ -27,7 +32,32 @@ func Schema(data []byte) (json.RawMessage, error) {
 
 // Extract returns the JSON in text, compacted, if it fits schema. The JSON is
 // the whole text or, failing that, its last fenced block.
-func Extract(schema []byte, text string) (json.RawMessage, error) {
+func Extract(ctx context.Context, schema []byte, text string) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("checking it took over %v; nest it less deeply", patience))
+	defer cancel()
+	type verdict struct {
+		value json.RawMessage
+		err   error
+	}
+	done := make(chan verdict, 1)
+	go func() { // the validator cannot be stopped, only left
+		defer func() {
+			if p := recover(); p != nil {
+				done <- verdict{nil, fmt.Errorf("the validator crashed: %v", p)}
+			}
+		}()
+		value, err := extract(schema, text)
+		done <- verdict{value, err}
+	}()
+	select {
+	case v := <-done:
+		return v.value, v.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func extract(schema []byte, text string) (json.RawMessage, error) {
 	resolved, err := resolve(schema)
 	if err != nil {
 		return nil, err
@@ -60,11 +90,15 @@ func resolve(data []byte) (*jsonschema.Resolved, error) {
 	if err := json.Unmarshal(data, &schema); err != nil {
 		return nil, fmt.Errorf("not a JSON Schema: %w", err)
 	}
-	resolved, err := schema.Resolve(nil)
+	usable, err := makeUsable(&schema)
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := usable.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
 	}
-	return resolved, checkUsable(data, schema.Schema)
+	return resolved, nil
 }
 
 // lastFenced returns the last fenced block of text, or text if it has none.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // maxExpansion bounds the subschemas that apply to one value. The validator
@@ -16,17 +18,49 @@ const maxExpansion = 2000
 
 var types = []string{"object", "array", "string", "number", "integer", "boolean", "null"}
 
-// checkUsable refuses a schema that resolves but that no answer could be
-// checked against.
-func checkUsable(data []byte, draft string) error {
-	if draft != "" && !strings.HasSuffix(draft, "://json-schema.org/draft-07/schema#") && draft != "https://json-schema.org/draft/2020-12/schema" {
-		return fmt.Errorf("$schema %q is not supported; use draft 2020-12 or draft-07, or leave it out", draft)
+// makeUsable refuses a schema that no answer could be checked against, and
+// returns any other in a form that means the same and is checked quickly.
+func makeUsable(schema *jsonschema.Schema) (*jsonschema.Schema, error) {
+	if draft := schema.Schema; draft != "" && !strings.HasSuffix(draft, "://json-schema.org/draft-07/schema#") && draft != "https://json-schema.org/draft/2020-12/schema" {
+		return nil, fmt.Errorf("$schema %q is not supported; use draft 2020-12 or draft-07, or leave it out", draft)
 	}
-	var root any
-	if err := json.Unmarshal(data, &root); err != nil {
+	var root any // as the validator reads it, which is without regard to case
+	if err := convert(schema, &root); err != nil {
+		return nil, fmt.Errorf("not a JSON Schema: %w", err)
+	}
+	if err := (checker{root}).check(root, true); err != nil {
+		return nil, err
+	}
+	usable := new(jsonschema.Schema)
+	return usable, convert(root, usable)
+}
+
+func convert(from, to any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
 		return err
 	}
-	return checker{root}.check(root, true)
+	return json.Unmarshal(data, to)
+}
+
+// checkTagsFirst repeats a schema's constant properties under allOf, which the
+// validator tries before it descends. Otherwise a tree of tagged variants has
+// each subtree checked once for every variant, at every level.
+func checkTagsFirst(schema map[string]any) {
+	properties, _ := schema["properties"].(map[string]any)
+	tags := map[string]any{}
+	for name, node := range properties {
+		property, _ := node.(map[string]any)
+		for _, keyword := range []string{"const", "enum"} {
+			if value, ok := property[keyword]; ok && property["$ref"] == nil {
+				tags[name] = map[string]any{keyword: value}
+			}
+		}
+	}
+	if len(tags) > 0 {
+		all, _ := schema["allOf"].([]any)
+		schema["allOf"] = append(all, map[string]any{"properties": tags})
+	}
 }
 
 type checker struct{ root any }
@@ -52,6 +86,7 @@ func (c checker) check(node any, top bool) error {
 			return err
 		}
 	}
+	checkTagsFirst(schema)
 	return nil
 }
 
@@ -76,7 +111,7 @@ func (c checker) expand(schema map[string]any, budget *int) error {
 	return nil
 }
 
-// target follows a JSON Pointer that the validator has already accepted.
+// target follows a JSON Pointer. The validator reports one that leads nowhere.
 func (c checker) target(ref string) any {
 	node := c.root
 	ref, _ = url.PathUnescape(ref)

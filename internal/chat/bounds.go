@@ -14,7 +14,10 @@ type Approval struct {
 	Args string `json:"args"`
 	// Reason is why, as a clause.
 	Reason string `json:"reason"`
-	// Rule matches this call and no other. A lasting approval stores it.
+	// Dir is where the call would run.
+	Dir string `json:"dir"`
+	// Rule is what a lasting approval allows: this command in this directory,
+	// or any use of this tool on this file.
 	Rule string `json:"rule,omitempty"`
 }
 
@@ -25,6 +28,6 @@ type Answer string
 const (
 	Deny         Answer = "deny"
 	AllowOnce    Answer = "once"
-	AllowSession Answer = "session" // and the same call by any agent of the session
+	AllowSession Answer = "session" // and its Rule, for any agent of the session
 	AllowAlways  Answer = "always"  // and in every session in this repository
 )

@@ -23,7 +23,7 @@ const (
 	CallStarted       EventType = "call_started"      // Call
 	CallWaiting       EventType = "call_waiting"      // Call, Job
 	CallEnded         EventType = "call_result"       // Call, Result; Letters if it consumed one
-	CallRefused       EventType = "refused"           // Call, Text
+	CallRefused       EventType = "refused"           // Call, Text; Approval if nobody was there to ask
 	ApprovalAsked     EventType = "approval_asked"    // Call, Approval; the call's result withdraws it
 	ApprovalAnswered  EventType = "approval_answered" // Call; Answer, unless it is withdrawn
 	WorkLanded        EventType = "landed"            // Text

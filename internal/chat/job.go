@@ -91,11 +91,10 @@ type Sender string
 
 // The senders.
 const (
-	FromPerson   Sender = "person"
-	FromOwner    Sender = "owner" // the agent that started this one
-	FromSchedule Sender = "schedule"
-	FromJob      Sender = "job"
-	FromRuntime  Sender = "runtime"
+	FromPerson  Sender = "person"
+	FromOwner   Sender = "owner" // the agent that started this one
+	FromJob     Sender = "job"
+	FromRuntime Sender = "runtime"
 )
 
 // Letter is anything that an agent is told.
@@ -117,7 +116,7 @@ type Letter struct {
 
 // Instructs reports whether the letter tells its agent what to do.
 func (l *Letter) Instructs() bool {
-	return l.From == FromPerson || l.From == FromOwner || l.From == FromSchedule
+	return l.From == FromPerson || l.From == FromOwner
 }
 
 // Todo is one item of an agent's list.

@@ -44,8 +44,10 @@ type Host interface {
 	// Tidy removes an isolated agent's worktree unless it holds unmerged work,
 	// and says what it kept.
 	Tidy(ctx context.Context, spec chat.AgentSpec) (note string)
-	// TurnBegan is told when the lead's turn opens. It must not block.
+	// TurnBegan is told when a person's prompt opens the lead's turn, and
+	// TurnEnded when any turn of the lead's ends. They must not block.
 	TurnBegan()
+	TurnEnded()
 	// Output returns the head and tail of a command's log.
 	Output(log string, limit int) string
 }
@@ -83,8 +85,6 @@ type Engine struct {
 	jobs    runningJobs
 	loaded  int64 // the events that the snapshot covered
 	warned  sync.Map
-	// isolated holds the agents whose worktrees this process has worked in.
-	isolated sync.Map
 
 	mu      sync.Mutex
 	state   *turn.State
@@ -271,7 +271,7 @@ func (e *Engine) Close() error {
 	e.fail(turn.ErrClosed)
 	err = errors.Join(err, e.writer.stop())
 	e.workers.Wait()
-	if err == nil {
+	if err == nil && !untouched {
 		e.tidy()
 	}
 	if err == nil && e.state.Seq-e.loaded >= snapshotAfter {

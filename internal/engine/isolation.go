@@ -16,7 +16,6 @@ func (e *Engine) prepare(ctx context.Context, action turn.Prepare, activity *act
 	env := &tool.Env{
 		Agent: action.Agent, Dir: action.Spec.Root, MaxOutput: setupOutputBytes, Log: e.logPath(action.Agent + "-setup"), Progress: activity.mark,
 	}
-	e.isolated.Store(action.Agent, true)
 	done := turn.Prepared{Op: action.Op}
 	if err := e.cfg.Host.Prepare(ctx, env, action.Spec); err != nil {
 		done.Problem = err.Error()
@@ -36,9 +35,13 @@ func (e *Engine) land(ctx context.Context, action turn.Land) {
 // that had to be kept. It runs once all else has stopped.
 func (e *Engine) tidy() {
 	var ended []*turn.Agent
-	for id := range e.isolated.Range {
-		if a := e.state.Agents[id.(string)]; !a.Open {
+	for _, a := range e.state.Agents {
+		switch {
+		case !a.Spec.Isolated():
+		case !a.Open:
 			ended = append(ended, a)
+		case a.Replies > 0:
+			e.cfg.Warn("sub-agent " + a.ID + " is unfinished; its work stays in " + a.Spec.Root + " until you resume")
 		}
 	}
 	slices.SortFunc(ended, func(a, b *turn.Agent) int { return cmp.Or(cmp.Compare(b.Depth, a.Depth), cmp.Compare(a.Base, b.Base)) })

@@ -45,8 +45,18 @@ func (w *writer) agent(id string) *agent {
 
 // perform follows a stored step: transcripts first, then actions.
 func (w *writer) perform(step turn.Output) error {
+	prompted := false
 	for i := range step.Events {
-		w.follow(&step.Events[i])
+		e := &step.Events[i]
+		switch w.follow(e); {
+		case e.Agent != chat.Lead:
+		case e.Type == chat.LetterPosted && e.Letter.From == chat.FromPerson:
+			prompted = true
+		case e.Type == chat.TurnStarted && prompted:
+			w.cfg.Host.TurnBegan()
+		case e.Type == chat.TurnEnded:
+			w.cfg.Host.TurnEnded()
+		}
 	}
 	for _, action := range step.Actions {
 		var err error
@@ -61,6 +71,8 @@ func (w *writer) perform(step turn.Output) error {
 		case turn.Prepare:
 			a := w.agent(action.Agent)
 			w.start(a, func(ctx context.Context) { w.prepare(ctx, action, &a.activity) })
+		case turn.Check:
+			w.start(w.agent(action.Agent), func(ctx context.Context) { w.check(ctx, action) })
 		case turn.Land:
 			w.start(w.agent(action.Agent), func(ctx context.Context) { w.land(ctx, action) })
 		case turn.Abort:
@@ -85,10 +97,6 @@ func (w *writer) follow(e *chat.Event) {
 	case chat.TranscriptStarted:
 		if a.conversation = nil; a.transcript == nil && !e.Transcript.Keep {
 			a.transcript, a.applied = &chat.Transcript{}, 0
-		}
-	case chat.TurnStarted:
-		if e.Agent == chat.Lead {
-			w.cfg.Host.TurnBegan()
 		}
 	case chat.TurnEnded:
 		if e.Agent != chat.Lead {

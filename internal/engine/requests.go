@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tutti/tutti/internal/answer"
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/compact"
 	"github.com/tutti/tutti/internal/model"
@@ -60,16 +61,25 @@ func (w *writer) withModel(ask turn.Ask, prepare func(*agent, model.Model) func(
 
 func (e *Engine) request(ask turn.Ask, activity *activity, live bool) model.Request {
 	return model.Request{Window: ask.Window, Used: ask.Used, MaxOutput: ask.MaxOutput, HasFallback: ask.HasFallback, Notify: func(event chat.Event) {
-		if event.Type == chat.Retrying {
+		if activity.mark(); event.Type == chat.Retrying { // retries have their own limit
 			// Stored first, so that readers get it before the next attempt's deltas.
 			_ = e.Do(turn.Retrying{Op: ask.Op, Event: event}) // a failed engine cancels the request
 			return
 		}
-		if activity.mark(); live && event.Text != "" {
+		if live && event.Text != "" {
 			event.Agent, event.Time = ask.Agent, time.Now()
 			e.feed.publish(e.cfg.Log.ID(), []chat.Event{event})
 		}
 	}}
+}
+
+func (e *Engine) check(ctx context.Context, action turn.Check) {
+	value, err := answer.Extract(ctx, action.Schema, action.Text)
+	checked := turn.Checked{Op: action.Op, Value: value}
+	if err != nil {
+		checked.Problem = err.Error()
+	}
+	e.report(checked)
 }
 
 // requestFailed reports a failure. If the request was aborted, the machine ignores it.

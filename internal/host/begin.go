@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/config"
@@ -47,6 +48,9 @@ func (h *Host) Begin(chosen Chosen, lead chat.AgentSpec, before chat.Bounds) (op
 		specs[i] = t.ToolSpec
 	}
 	open.Lead, err = h.start(lead, h.stack.Build(prompt.Profile{}, lead.Root, lead.Dir, specs), before.Mode)
+	if !h.Log.New() {
+		open.Lead.Notice = strings.TrimSpace(open.Lead.Notice + "\n" + h.undone())
+	}
 	return open, err
 }
 

@@ -28,7 +28,7 @@ func (h *Host) confine() (err error) {
 	})
 	h.gate, err = gate.New(gate.Config{
 		Mode: h.mode(), Allow: h.Settings.Allow, Deny: h.bounds.Deny, Sandboxed: h.lock.Enforced(),
-		AskInstalls: h.Settings.Policy.Installs == "ask", UserHome: h.Places.UserHome, Temp: temp, Git: h.git.Run,
+		AskInstalls: h.Settings.Policy.Installs == "ask", UserHome: h.Places.UserHome, Temp: temp, Repository: h.Places.Root, Original: h.original, Git: h.git.Run,
 	})
 	if err == nil {
 		_, err = h.lock.Workspace(h.Places.Root)
@@ -48,14 +48,14 @@ func (h *Host) Call(ctx context.Context, env *tool.Env, call engine.Call) (tool.
 	}
 	decision, err := h.decide(ctx, gate.Call{
 		Tool: t.ToolSpec, Args: call.Args, Dir: env.Dir, Root: call.Spec.Root, Paths: workspace.Paths(lock.Locked),
-		Grants: call.Grants, Approved: call.Approved,
-	})
+		Approved: call.Approved,
+	}, call.Grants)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	if decision.Verdict != gate.Allow {
 		return tool.Result{}, &tool.Gated{Ask: decision.Verdict == gate.Ask, Approval: chat.Approval{
-			Tool: call.Name, Args: call.Args, Reason: decision.Reason, Rule: decision.Grant,
+			Tool: call.Name, Args: call.Args, Dir: env.Dir, Reason: decision.Reason, Rule: decision.Grant,
 		}}
 	}
 	workspace.Confine(env, h.level(decision.Unlocked))
@@ -68,15 +68,18 @@ func (h *Host) Call(ctx context.Context, env *tool.Env, call engine.Call) (tool.
 
 // decide asks the gate. The lasting approvals are read only when they could
 // matter, and afresh, so that forgetting one takes effect at once.
-func (h *Host) decide(ctx context.Context, call gate.Call) (gate.Decision, error) {
+func (h *Host) decide(ctx context.Context, call gate.Call, granted []string) (gate.Decision, error) {
 	decision := h.gate.Check(ctx, call)
 	if decision.Verdict != gate.Ask {
 		return decision, nil
 	}
+	// What is harmless in one folder, or in a worktree, may not be in another.
+	if decision.File == "" && call.Dir != h.Places.Root {
+		decision.Grant += " in " + call.Dir
+	}
 	lasting, err := h.Store.Grants(h.Places.Root)
-	if len(lasting) > 0 {
-		call.Grants = slices.Concat(call.Grants, lasting)
-		decision = h.gate.Check(ctx, call)
+	if slices.Contains(granted, decision.Grant) || slices.Contains(lasting, decision.Grant) {
+		decision.Verdict = gate.Allow
 	}
 	return decision, err
 }

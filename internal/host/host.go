@@ -4,6 +4,7 @@ package host
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -52,6 +53,8 @@ type Host struct {
 	repo    *worktree.Repository
 	tracker *worktree.Tracker
 	gitHint sync.Once
+	// worktrees returns the real path of the folder for isolated agents.
+	worktrees func() (string, error)
 
 	prompts sync.Map // of *chat.Prompt, by profile, directory and owner's prompt
 }
@@ -61,6 +64,10 @@ func New(cfg Config) *Host {
 	h := &Host{Config: cfg, models: provider.New(providerOptions(cfg)), git: worktree.NewGit(cfg.Environ)}
 	h.repo = worktree.Open(h.git, cfg.Places.Root, cfg.Places.State)
 	h.tracker = h.repo.Track(cfg.Log.ID())
+	h.worktrees = sync.OnceValues(func() (string, error) {
+		state, err := filepath.EvalSymlinks(cfg.Places.State)
+		return filepath.Join(state, "worktrees"), err
+	})
 	return h
 }
 

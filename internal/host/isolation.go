@@ -12,6 +12,7 @@ import (
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/excerpt"
 	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/worktree"
 )
@@ -28,10 +29,22 @@ func (h *Host) isolate(spec chat.AgentSpec, key string) (chat.AgentSpec, error) 
 	if !inside {
 		return spec, fmt.Errorf("the cwd of an isolated sub-agent must be inside %s", spec.Root)
 	}
-	state, err := filepath.EvalSymlinks(h.Places.State)
-	spec.From, spec.Root = spec.Root, filepath.Join(state, "worktrees", h.Log.ID()+"-"+key)
+	worktrees, err := h.worktrees()
+	spec.From, spec.Root = spec.Root, filepath.Join(worktrees, h.Log.ID()+"-"+key)
 	spec.Dir = filepath.Join(spec.Root, below)
 	return spec, err
+}
+
+// original returns the file of the repository that a file in a worktree stands
+// for, and any other path as it is.
+func (h *Host) original(path string) string {
+	if worktrees, err := h.worktrees(); err == nil {
+		if below, inside := guard.Within(worktrees, path); inside {
+			_, file, _ := strings.Cut(below, string(filepath.Separator))
+			return filepath.Join(h.Places.Root, file)
+		}
+	}
+	return path
 }
 
 func (h *Host) worktree(spec chat.AgentSpec) worktree.Spec {
@@ -95,11 +108,14 @@ func (h *Host) setUp(ctx context.Context, env *tool.Env, spec chat.AgentSpec) er
 func (h *Host) Land(ctx context.Context, agent string, spec chat.AgentSpec, asked bool) (string, error) {
 	tree := h.worktree(spec)
 	kept := fmt.Sprintf(`kept in %s; jobs with action "merge" applies it`, spec.Root)
-	if h.Settings.Worktree.Merge == "patch" && !asked {
+	keep := h.mode() == gate.Read || h.Settings.Worktree.Merge == "patch" && !asked
+	if keep || len(h.bounds.Deny) > 0 { // a command, or a run under other rules, may have changed what the gate would not let through
 		switch patch, changes, err := h.repo.Patch(ctx, tree); {
 		case err != nil && !errors.Is(err, worktree.ErrNoWorktree):
 			return "", fmt.Errorf("%w. Its work is %s", err, kept)
-		case patch != "":
+		case h.denied(changes) != nil:
+			return "", fmt.Errorf("a rule denies changing %s, so nothing was merged. Its work is kept in %s", list(h.denied(changes)), spec.Root)
+		case keep && patch != "":
 			return fmt.Sprintf("Not merged yet: %s. Its work is %s. The patch is %s.", list(filesOf(changes)), kept, h.show(patch)), nil
 		}
 	}
@@ -126,6 +142,17 @@ func (h *Host) Land(ctx context.Context, agent string, spec chat.AgentSpec, aske
 		report += " Not merged: " + list(left) + "."
 	}
 	return report + h.Tidy(ctx, spec), nil
+}
+
+func (h *Host) denied(changes worktree.Changes) (paths []string) {
+	for _, file := range changes.Files {
+		for _, path := range []string{file.Path, file.From} {
+			if path != "" && h.gate.Denied(h.Places.Root, filepath.Join(h.Places.Root, path), true) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 // show copies a patch to where agents can read it, and returns that path.

@@ -14,6 +14,11 @@ import (
 // TurnBegan implements engine.Host.
 func (h *Host) TurnBegan() { h.tracker.BeginTurn() }
 
+// TurnEnded implements engine.Host.
+func (h *Host) TurnEnded() {}
+
+func (h *Host) undone() string { return "" }
+
 // tracked runs a call that changes files, so that diff and undo know of it.
 // file is what a file tool writes, and empty for a command.
 func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, file string, run func() (tool.Result, error)) (tool.Result, error) {

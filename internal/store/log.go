@@ -24,7 +24,7 @@ const lockPatience = 300 * time.Millisecond
 // Log writes one session. Its own methods are for one goroutine at a time.
 type Log struct {
 	*Reader
-	dir  string
+	dir  string // of a new session
 	lock *flock.Flock
 	conn *sql.Conn
 
@@ -34,18 +34,26 @@ type Log struct {
 
 // Create opens the log of a new session. The session exists from its first Append.
 func (s *Store) Create(dir string) (*Log, error) {
-	return s.Resume(Summary{ID: strings.ToLower(rand.Text()[:10]), Dir: dir})
+	return s.openLog(&Reader{store: s, id: strings.ToLower(rand.Text()[:10])}, dir)
 }
 
 // Resume opens a session's log, or fails with ErrBusy.
-func (s *Store) Resume(m Summary) (*Log, error) {
-	l := &Log{Reader: s.Reader(m), dir: m.Dir}
+func (s *Store) Resume(id string) (*Log, error) {
+	r, err := s.Reader(id)
+	if err != nil {
+		return nil, err
+	}
+	return s.openLog(r, "")
+}
+
+func (s *Store) openLog(r *Reader, dir string) (*Log, error) {
+	l := &Log{Reader: r, dir: dir}
 	err := os.MkdirAll(l.Folder(), 0o700)
 	if err == nil {
-		l.lock, err = acquire(s.lockPath(m.ID), lockPatience)
+		l.lock, err = acquire(s.lockPath(l.id), lockPatience)
 	}
 	if errors.Is(err, ErrBusy) {
-		return nil, fmt.Errorf("cannot open session %s: %w; let that end or stop it, or watch with 'tutti show %[1]s'", m.ID, err)
+		return nil, fmt.Errorf("cannot open session %s: %w; let that end or stop it, or watch with 'tutti show %[1]s'", l.id, err)
 	}
 	if err == nil {
 		if err = l.connect(); err != nil {

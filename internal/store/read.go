@@ -26,8 +26,15 @@ type Reader struct {
 	key   int64
 }
 
-// Reader returns a reader of a session that List or Find returned.
-func (s *Store) Reader(m Summary) *Reader { return &Reader{store: s, id: m.ID, key: m.key} }
+// Reader returns a reader of the session with exactly this id.
+func (s *Store) Reader(id string) (*Reader, error) {
+	r := &Reader{store: s, id: id}
+	err := s.db.QueryRowContext(context.Background(), "SELECT key FROM sessions WHERE id = ?", id).Scan(&r.key)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, fmt.Errorf("%w as %q", ErrNoSession, id)
+	}
+	return r, s.explain("read", err)
+}
 
 // ID returns the session's id.
 func (r *Reader) ID() string { return r.id }

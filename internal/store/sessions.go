@@ -25,8 +25,6 @@ type Summary struct {
 	Status  string    `json:"status"`
 	Cost    string    `json:"cost"`
 	Updated time.Time `json:"updated"`
-
-	key int64
 }
 
 // List returns the newest sessions of a directory, or of all if dir is empty.
@@ -52,7 +50,7 @@ func (s *Store) Find(prefix string) (Summary, error) {
 }
 
 func (s *Store) summaries(clause string, args ...any) (found []Summary, err error) {
-	rows, err := s.db.QueryContext(context.Background(), "SELECT key, id, dir, title, status, cost, updated FROM sessions "+clause, args...)
+	rows, err := s.db.QueryContext(context.Background(), "SELECT id, dir, title, status, cost, updated FROM sessions "+clause, args...)
 	if err != nil {
 		return nil, s.explain("read", err)
 	}
@@ -62,7 +60,7 @@ func (s *Store) summaries(clause string, args ...any) (found []Summary, err erro
 			m       Summary
 			updated int64
 		)
-		if err := rows.Scan(&m.key, &m.ID, &m.Dir, &m.Title, &m.Status, &m.Cost, &updated); err != nil {
+		if err := rows.Scan(&m.ID, &m.Dir, &m.Title, &m.Status, &m.Cost, &updated); err != nil {
 			return nil, s.explain("read", err)
 		}
 		if m.Updated = time.UnixMicro(updated); m.Status == Running && !held(s.lockPath(m.ID)) {

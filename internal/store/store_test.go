@@ -84,7 +84,7 @@ func TestOneWriterAtATime(t *testing.T) {
 	dir := t.TempDir()
 	l, other := session(t, open(t, dir), "/repo", 1), open(t, dir)
 	summary := must(other.Find(l.ID()))
-	if _, err := other.Resume(summary); !errors.Is(err, ErrBusy) || summary.Status != Running {
+	if _, err := other.Resume(summary.ID); !errors.Is(err, ErrBusy) || summary.Status != Running {
 		t.Fatalf("a second writer got %v, and the status %q", err, summary.Status)
 	}
 	if err := l.Close(); err != nil {
@@ -93,7 +93,18 @@ func TestOneWriterAtATime(t *testing.T) {
 	if status := must(other.Find(l.ID())).Status; status != cutOff {
 		t.Errorf("an open turn that nobody runs has the status %q", status)
 	}
-	_ = must(other.Resume(summary)).Close()
+	_ = must(other.Resume(summary.ID)).Close()
+}
+
+func TestResumingWhatIsNotStoredDeletesNothing(t *testing.T) {
+	s := open(t, t.TempDir())
+	l := session(t, s, "/repo", 1)
+	for _, id := range []string{"", "..", l.ID()[:4]} {
+		if _, err := s.Resume(id); !errors.Is(err, ErrNoSession) {
+			t.Errorf("Resume(%q) gave %v", id, err)
+		}
+	}
+	must(os.Stat(l.Folder()))
 }
 
 func TestDamagedEventsAreMarkedAndTheRestKept(t *testing.T) {

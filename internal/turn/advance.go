@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tutti/tutti/internal/answer"
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/excerpt"
 )
@@ -105,46 +104,19 @@ func (s *State) ask(a *Agent, what errand, maxOutput int) Ask {
 	}
 }
 
-// finish ends a turn that has nothing left to wait for, if its answer will do.
-func (s *State) finish(a *Agent) {
-	outcome := chat.Outcome{Status: chat.Done}
-	switch {
-	case a.Blank && a.Told[topicBlank] == 0:
-		s.notify(a, topicBlank, "Your reply was empty. Give your final answer now.")
-		return
-	case a.Blank:
-		outcome = chat.Outcome{Status: chat.Failed, Cause: "the model ended its turn without an answer, twice"}
-	case a.Schema != nil:
-		value, err := answer.Extract(a.Schema, a.Answer)
-		if err == nil && len(value) > MaxResultBytes && a.ID != chat.Lead {
-			err = fmt.Errorf("it is over %d KiB", MaxResultBytes>>10)
-		}
-		switch {
-		case err == nil:
-			outcome.Value = value
-		case a.Told[topicSchema] == 0:
-			s.notify(a, topicSchema, fmt.Sprintf("Your answer does not fit the schema: %v\n%s", err, schemaDemand(a.Schema)))
-			return
-		default:
-			outcome = chat.Outcome{Status: chat.Failed, Cause: "the answer does not fit the schema, even after a repair: " + err.Error()}
-		}
-	}
-	if s.land(a, &outcome) {
-		s.endTurn(a, outcome)
-	}
-}
-
 // endTurn ends an open turn in any way.
 func (s *State) endTurn(a *Agent, outcome chat.Outcome) {
+	outcome.Changes = strings.TrimSpace(a.changes())
 	s.abort(a, outcome.Cause)
 	s.release(a)
-	if outcome.Status != chat.Done {
-		s.returnTyped(a) // rule 7
+	// Rule 7. A limit is lifted by resuming, which needs the prompt.
+	if outcome.Status != chat.Done && (outcome.Status != chat.Limited || a.ID != chat.Lead) {
+		s.returnTyped(a)
 	}
 	if a.ID != chat.Lead || outcome.Status == chat.Cancelled {
 		s.dropJobs(a, "its owner's turn ended") // rules 8 and 9
 	}
-	outcome.Text, outcome.Usage, outcome.Changes = a.Answer, a.Spent, strings.TrimSpace(a.changes())
+	outcome.Text, outcome.Usage = a.Answer, a.Spent
 	if a.ID == chat.Lead {
 		s.emit(a, chat.Event{Type: chat.TurnEnded, Outcome: &outcome})
 		if s.settings.OneTurn {

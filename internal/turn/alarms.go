@@ -52,7 +52,7 @@ func (in Ring) happen(s *State) {
 		return
 	}
 	switch child := s.Agents[j.Agent]; {
-	case child != nil && child.asking && child.doing == landing: // it has finished; let its work land
+	case child != nil && child.landing(): // it has finished; let its work land
 		in.After = time.Second
 		s.do(in.Alarm)
 	case in.Kind == DeadlineAlarm:

@@ -35,7 +35,9 @@ func (s *State) Apply(e *chat.Event) {
 	case chat.BoundsSet:
 		s.Bounds = *e.Bounds
 	case chat.WorkLanded:
-		a.Landings += e.Text + "\n"
+		if a.Open {
+			a.Landings += e.Text + "\n"
+		}
 	case chat.TranscriptStarted:
 		s.applyTranscript(a, e)
 	case chat.WindowLearnt:
@@ -217,8 +219,8 @@ func (s *State) applyCall(a *Agent, e *chat.Event) {
 		c.Stage, c.Approval = Asking, e.Approval
 		a.Asking++
 	case chat.ApprovalAnswered:
-		lasting := e.Answer == chat.AllowSession || e.Answer == chat.AllowAlways
-		if c.Stage, c.Approved = Pending, lasting || e.Answer == chat.AllowOnce; lasting && request != nil && request.Rule != "" {
+		c.Stage, c.Approved = Pending, e.Answer != "" && e.Answer != chat.Deny
+		if e.Answer == chat.AllowSession && request != nil && request.Rule != "" { // the host keeps those for always
 			s.Grants = append(s.Grants, request.Rule)
 		}
 	case chat.CallStarted:

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/excerpt"
@@ -23,9 +22,9 @@ func (in Gated) happen(s *State) {
 	switch a, c := s.running(in.Caller); {
 	case c == nil:
 	case !in.Ask:
-		s.turnDown(a, c, in.Approval.Reason)
+		s.turnDown(a, c, in.Approval.Reason, nil)
 	case c.aborted || !s.settings.Attended:
-		s.turnDown(a, c, in.Approval.Reason+", which needs approval, and nobody is there to give it")
+		s.turnDown(a, c, in.Approval.Reason+", which needs approval, and nobody is there to give it", &in.Approval)
 	default:
 		a.landed(c)
 		in.Approval.Reason, in.Approval.Rule = valid(in.Approval.Reason), valid(in.Approval.Rule)
@@ -34,9 +33,10 @@ func (in Gated) happen(s *State) {
 	}
 }
 
-func (s *State) turnDown(a *Agent, c *Call, reason string) {
+// turnDown refuses a call. unasked is the request that nobody was there to answer.
+func (s *State) turnDown(a *Agent, c *Call, reason string, unasked *chat.Approval) {
 	gist := excerpt.Line(chat.Block{Name: c.Name, Args: c.Args}.Gist(), 200)
-	s.emit(a, chat.Event{Type: chat.CallRefused, Call: c.Key, Text: valid(gist + ": " + reason)})
+	s.emit(a, chat.Event{Type: chat.CallRefused, Call: c.Key, Text: valid(gist + ": " + reason), Approval: unasked})
 	s.refuse(a, c, "Refused: %s. Do not try to get around this. Go on without it, and say what you could not do.", reason)
 }
 
@@ -69,7 +69,7 @@ func (in Answer) happen(s *State) {
 	}
 	a := s.Agents[in.Agent]
 	s.settle(a, a.call(in.Call), in.Answer)
-	if !slices.Contains(s.Grants, request.Rule) {
+	if request.Rule == "" || in.Answer != chat.AllowSession && in.Answer != chat.AllowAlways {
 		return
 	}
 	for _, other := range s.inOrder() { // those who asked the same need not be answered one by one
@@ -88,6 +88,6 @@ func (s *State) settle(a *Agent, c *Call, answer chat.Answer) {
 	a.next = 0
 	s.touch(a)
 	if answer == chat.Deny {
-		s.turnDown(a, c, reason+", and a person said no")
+		s.turnDown(a, c, reason+", and a person said no", nil)
 	}
 }

@@ -56,7 +56,12 @@ type Landed struct {
 
 func (in Landed) happen(s *State) {
 	a := s.answered(in.Op)
-	if a == nil {
+	if a == nil { // it was called off, but too late
+		a = s.Agents[in.Agent]
+		s.emit(a, chat.Event{Type: chat.WorkLanded, Text: valid(in.Report)})
+		if owner := s.Agents[a.Spec.Owner]; !a.Open {
+			s.mention(owner, "The merge for job "+s.lastJob(owner, a).ID+" has ended. "+in.Report)
+		}
 		return
 	}
 	a.prepared, a.landedAt, a.landFailed = false, a.Reply, in.Failed
@@ -78,9 +83,14 @@ func (s *State) land(a *Agent, outcome *chat.Outcome) bool {
 	return true
 }
 
+func (a *Agent) landing() bool { return a.asking && a.doing == landing }
+
 // changes says what became of an isolated agent's work, for its job's letter.
 func (a *Agent) changes() string {
-	if !a.Spec.Isolated() || a.landedAt == a.Reply {
+	switch {
+	case a.landing():
+		return a.Landings + "Its changes were being merged at that moment. A notice will say how that went."
+	case !a.Spec.Isolated() || a.landedAt == a.Reply:
 		return a.Landings
 	}
 	return a.Landings + "Its latest changes, if any, are not merged. They are kept in " + a.Spec.Root + `; jobs with action "merge" applies them.`

@@ -36,10 +36,15 @@ func (s *State) setUp(id string, start Start) *Agent {
 		}})
 	}
 	s.learnWindow(a, start.Window)
-	if start.Notice != "" {
-		s.post(a, chat.Letter{From: chat.FromRuntime, Text: start.Notice, Quiet: true})
-	}
+	s.mention(a, start.Notice)
 	return a
+}
+
+// mention posts a notice, if there is one, that opens no turn.
+func (s *State) mention(a *Agent, notice string) {
+	if notice != "" {
+		s.post(a, chat.Letter{From: chat.FromRuntime, Text: notice, Quiet: true})
+	}
 }
 
 func (s *State) startJob(owner *Agent, spec chat.JobSpec) *Job {
@@ -156,7 +161,8 @@ type CancelJob struct{ JobCall }
 
 func (in CancelJob) happen(s *State) {
 	if a, c, j := s.subject(in.JobCall); j != nil {
-		if j.End == 0 {
+		// A sub-agent whose work is landing has finished, and its result is a moment away.
+		if child := s.Agents[j.Agent]; j.End == 0 && (child == nil || !child.landing() || len(child.Inbox) > 0) {
 			s.stopJob(j, chat.Cancelled, "its owner cancelled it")
 		}
 		s.wait(a, c, j.ID)

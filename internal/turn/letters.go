@@ -26,7 +26,7 @@ const (
 // ErrClosed is the refusal of input to a session that has closed.
 var ErrClosed = errors.New("the session is closed")
 
-// Post is a letter from a person or a schedule. It releases a held lead (rule
+// Post is a letter from a person. It releases a held lead (rule
 // 7), and starts a new job on a sub-agent that has none (rule 9).
 type Post struct {
 	Agent  string

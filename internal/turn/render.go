@@ -75,14 +75,11 @@ func (s *State) render(a *Agent, letters []*Letter, limit int) chat.Message {
 
 func instruction(a *Agent, l *Letter) chat.Block {
 	text := l.Text
-	switch l.From {
-	case chat.FromOwner:
+	if l.From == chat.FromOwner {
 		text = chat.Frame("task", text)
 		if a.Replies == 0 {
 			text += "\n" + chat.Notice(subAgentBrief)
 		}
-	case chat.FromSchedule:
-		text = chat.Frame("task", "(From a schedule.)\n"+text)
 	}
 	if l.Schema != nil {
 		text += "\n" + chat.Notice(schemaDemand(l.Schema))

@@ -14,7 +14,8 @@ import (
 type Open struct {
 	Settings Settings
 	Bounds   chat.Bounds
-	// Lead starts the lead. A stored lead keeps its prompt.
+	// Lead starts the lead. A stored lead keeps its prompt. Its Notice goes
+	// to every agent at work.
 	Lead Start
 	// Salvage holds the output of the calls and jobs that [State.CutOff] lists.
 	Salvage map[string]string
@@ -30,12 +31,7 @@ func (s *State) CutOff() (calls []string, jobs []*Job) {
 			}
 		}
 	}
-	for _, j := range s.Jobs {
-		if j.End == 0 && j.Kind != chat.AgentJob {
-			jobs = append(jobs, j)
-		}
-	}
-	return calls, jobs
+	return calls, slices.DeleteFunc(s.Unfinished(), func(j *Job) bool { return j.Kind == chat.AgentJob })
 }
 
 func (in Open) happen(s *State) {
@@ -48,7 +44,9 @@ func (in Open) happen(s *State) {
 	}
 	s.setUp(chat.Lead, in.Lead)
 	for _, a := range s.inOrder() {
-		s.recover(a, in.Salvage)
+		if s.recover(a, in.Salvage); a.Open && a.ID != chat.Lead {
+			s.mention(a, in.Lead.Notice)
+		}
 	}
 }
 
@@ -57,6 +55,14 @@ func (s *State) inOrder() []*Agent {
 	return slices.SortedFunc(maps.Values(s.Agents), func(a, b *Agent) int {
 		return cmp.Or(cmp.Compare(a.Depth, b.Depth), cmp.Compare(len(a.ID), len(b.ID)), strings.Compare(a.ID, b.ID))
 	})
+}
+
+// Unfinished lists the open jobs of the whole tree, owners before their children.
+func (s *State) Unfinished() (jobs []*Job) {
+	for _, a := range s.inOrder() {
+		jobs = append(jobs, s.openJobs(a)...)
+	}
+	return jobs
 }
 
 // recover settles what a crash left half done. All else simply goes on.
@@ -98,7 +104,13 @@ type Resume struct{}
 
 func (Resume) happen(s *State) {
 	a := s.addressee(chat.Lead)
-	if a != nil && a.Held && (a.Owed || a.Unanswered > 0 || a.Awaited > 0 || len(a.Inbox) > 0) {
+	if a == nil || !a.Held {
+		return
+	}
+	if !a.Owed && a.Unanswered == 0 && a.Steps > 0 && s.Last.Status == chat.Failed { // the fault was in its answer
+		s.notify(a, topicRetry, "Your turn failed: "+s.Last.Cause+". Try again.")
+	}
+	if a.Owed || a.Unanswered > 0 || a.Awaited > 0 || len(a.Inbox) > 0 {
 		s.startTurn(a)
 	}
 }

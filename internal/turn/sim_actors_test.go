@@ -74,6 +74,8 @@ func (w *world) begin(action turn.Action) {
 		e.agent = action.Agent
 	case turn.Land:
 		e.agent = action.Agent
+	case turn.Check:
+		e.agent = action.Agent
 	}
 	w.flying = append(w.flying, e)
 }
@@ -109,6 +111,8 @@ func (w *world) land(i int) {
 		}
 	case turn.Prepare:
 		w.do(turn.Prepared{Op: action.Op, Problem: map[bool]string{true: "no git"}[w.fault(10)]})
+	case turn.Check:
+		w.do(turn.Checked{Op: action.Op, Value: []byte("1"), Problem: map[bool]string{true: "not JSON"}[w.fault(40)]})
 	case turn.Land:
 		w.do(turn.Landed{Op: action.Op, Report: "merged or not", Failed: w.fault(20)})
 	}
@@ -192,6 +196,7 @@ func (w *world) perform(run turn.Run, c turn.Call) turn.Input {
 	case "agent":
 		return turn.Spawn{
 			Caller: by, Start: start(pick(w, "", "", "/repo")), Task: "TASK-" + c.Key + ";", Deadline: time.Hour, Wait: w.chance(25), Detach: w.chance(15),
+			Schema: pick(w, nil, nil, []byte("{}")),
 		}
 	case "jobs":
 		return w.control(by)

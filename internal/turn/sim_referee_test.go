@@ -223,7 +223,8 @@ func (r *referee) turn(s step, a *books, e *chat.Event) {
 			r.require(a.unanswered == 0 && r.openJobs(a.id, true) == 0 && !slices.ContainsFunc(a.inbox, func(m mail) bool { return m.id <= r.stepBegan || !m.quiet }),
 				"rule 3: a turn ended with work or letters waiting")
 		} else {
-			r.require(!slices.ContainsFunc(a.inbox, func(m mail) bool { return m.from == chat.FromPerson }), "rule 7: typed text was kept")
+			r.require(a.id == chat.Lead && e.Outcome.Status == chat.Limited ||
+				!slices.ContainsFunc(a.inbox, func(m mail) bool { return m.from == chat.FromPerson }), "rule 7: typed text was kept")
 			a.held = a.id == chat.Lead
 		}
 		a.open, a.parked = false, false
@@ -329,8 +330,11 @@ func (r *referee) cancelled(s step, a *books) {
 func (r *referee) judgeFlight() {
 	working := map[string]int{}
 	for _, e := range r.flying {
-		if _, landing := e.action.(turn.Land); e.agent != "" && !e.aborted && !landing {
-			working[e.agent]++
+		switch e.action.(type) {
+		case turn.Ask, turn.Compact, turn.Run, turn.Prepare:
+			if !e.aborted {
+				working[e.agent]++
+			}
 		}
 	}
 	r.require(!r.closed || len(working) == 0, "rule 5: work goes on in a closed session")

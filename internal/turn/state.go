@@ -129,7 +129,9 @@ type flight struct {
 	prepared   bool  // its worktree is known to be there
 	landedAt   int64 // the reply after which its work last landed
 	landFailed bool
-	overflows  int // since the last reply
+	checked    Checked
+	checkedAt  int64 // the reply that checked is about
+	overflows  int   // since the last reply
 	overflowed bool
 	stripped   bool // thinking was dropped since the last reply
 	next       int  // the first call not yet handed out
@@ -150,6 +152,7 @@ type errand int
 const (
 	requesting errand = iota
 	compacting
+	checking
 	preparing
 	landing
 )

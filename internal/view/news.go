@@ -49,9 +49,11 @@ func (t *Tree) News(e *chat.Event) (lines []Line) {
 			}
 		}
 	case chat.CallEnded:
-		if e.Result.Failed && e.Letters == nil {
+		if e.Result.Failed && e.Letters == nil && e.Call != n.refused {
 			tell(n, Bad, "%s failed: %s", e.Result.Name, lastLine(e.Result.Text))
 		}
+	case chat.CallRefused:
+		tell(n, Bad, "refused %s", e.Text)
 	case chat.TodosSet:
 		tell(n, Action, "todo %s", progress(e.Todos))
 	case chat.JobStarted:

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -34,8 +35,9 @@ type Node struct {
 	Todos        []chat.Todo
 	Children     []*Node
 
-	calls []chat.Block
-	reply int64
+	calls   []chat.Block
+	reply   int64
+	refused string // the latest call that was
 }
 
 // NewTree returns the tree of a session with no events.
@@ -90,7 +92,7 @@ func (t *Tree) Apply(e *chat.Event) {
 	case chat.TodosSet:
 		n.Todos = e.Todos
 	case chat.JobStarted:
-		t.startJob(n, e)
+		t.AddJob(e.Agent, e.Job, *e.JobSpec, e.Time)
 	case chat.JobEnded:
 		t.under(n, e.Job).end(e)
 	default:
@@ -98,20 +100,19 @@ func (t *Tree) Apply(e *chat.Event) {
 	}
 }
 
-func (t *Tree) startJob(owner *Node, e *chat.Event) {
-	var n *Node
-	if e.JobSpec.Agent != "" {
-		n = t.under(owner, e.JobSpec.Agent)
-		t.nodes[e.Job] = n
-	} else {
-		n = t.under(owner, e.Job)
-		n.Kind, n.Doing, n.Began = string(e.JobSpec.Kind), "running", e.Time
-	}
-	n.Job, n.Title = e.Job, e.JobSpec.Title
+// AddJob takes in a job's start, or a job that was open before the events that follow.
+func (t *Tree) AddJob(owner, id string, spec chat.JobSpec, at time.Time) *Node {
+	n := t.under(t.Node(owner), cmp.Or(spec.Agent, id))
+	t.nodes[id] = n
+	n.Job, n.Title, n.Kind, n.Doing, n.Began = id, spec.Title, cmp.Or(n.Kind, string(spec.Kind)), "running", at
+	return n
 }
 
 func (n *Node) end(e *chat.Event) {
 	n.Status, n.Doing, n.Queued, n.Ended, n.calls = e.Outcome.Status, "", false, e.Time, nil
+	if n.Began.IsZero() {
+		n.Began = e.Time
+	}
 }
 
 // act keeps Doing up to date.
@@ -133,6 +134,8 @@ func (n *Node) act(e *chat.Event) {
 		if n.Status == "" && chat.CallIndex(e.Call, n.reply) == len(n.calls)-1 {
 			n.Doing = "thinking"
 		}
+	case chat.CallRefused:
+		n.refused = e.Call
 	case chat.ApprovalAsked:
 		n.Doing = "waiting for approval"
 	case chat.TurnParked:

@@ -13,8 +13,11 @@ import (
 	"github.com/tutti/tutti/internal/view"
 )
 
-// readingTime keeps a line that was typed ahead from allowing a call unseen.
+// readingTime keeps a key that was already on its way from allowing a call unseen.
 const readingTime = 300 * time.Millisecond
+
+// shortLines is how much of a request surely fits on a screen.
+const shortLines = 10
 
 var answers = map[string]tutti.Answer{
 	"y": tutti.AllowOnce, "yes": tutti.AllowOnce, "s": tutti.AllowSession, "session": tutti.AllowSession,
@@ -27,7 +30,9 @@ type questions struct {
 	session *tutti.Session
 	waiting []*tutti.Event
 	shownAt time.Time // of the first in waiting; zero if none is shown
-	reading bool
+	// answeredAt delays the next question, which the last answer may have covered.
+	answeredAt time.Time
+	reading    bool
 }
 
 // attend reports whether a person can answer here.
@@ -57,9 +62,17 @@ func (p *progress) askNext() bool {
 	if len(q.waiting) == 0 || !q.shownAt.IsZero() {
 		return len(q.waiting) > 0
 	}
+	if time.Since(q.answeredAt) < frame {
+		return false
+	}
 	e := q.waiting[0]
-	p.println("\n" + p.paint(bold, fmt.Sprintf("%s needs approval: %s", p.tree.Node(e.Agent).Name(), view.Safe(e.Approval.Reason))))
-	p.println("    " + strings.ReplaceAll(view.Safe(view.Request(e.Approval)), "\n", "\n    "))
+	why := p.paint(bold, fmt.Sprintf("%s needs approval: %s", p.tree.Node(e.Agent).Name(), view.Safe(e.Approval.Reason)))
+	request := view.Safe(view.Request(e.Approval))
+	p.println("\n" + why + "\n    " + strings.ReplaceAll(request, "\n", "\n    "))
+	if lines := strings.Count(request, "\n") + 1; lines > shortLines || len(request) > shortLines*40 { // its start may have scrolled away
+		p.println(fmt.Sprintf("%s\n    all %s above, from: %s", why, view.Count(lines, "line"), clip(strings.Join(strings.Fields(request), " "), 150)))
+	}
+	p.println(p.paint(dim, view.Safe(fmt.Sprintf("    in %s; s and a allow %s", e.Approval.Dir, clip(oneLine(e.Approval.Rule), 200)))))
 	p.prompt()
 	if !q.reading {
 		q.reading = true
@@ -70,6 +83,7 @@ func (p *progress) askNext() bool {
 
 func (p *progress) prompt() {
 	p.live.news.WriteString("Allow? [y] once  [s] for this session  [a] always here  [n] no: ")
+	discardTyped()
 	p.draw(nil)
 	p.questions.shownAt = time.Now()
 }
@@ -102,4 +116,5 @@ func (p *progress) answer(typed string) {
 	if err := q.session.Answer(e.Agent, e.Call, answer); err != nil {
 		p.println("tutti: " + view.Safe(err.Error()))
 	}
+	q.answeredAt = time.Now()
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/view"
 )
 
@@ -25,6 +27,7 @@ type progress struct {
 	tree      *view.Tree
 	live      *liveTree // nil off a terminal
 	questions questions
+	unasked   string // the rule for the first call that nobody was there to approve
 }
 
 func newProgress() *progress {
@@ -65,7 +68,11 @@ func (p *progress) println(line string) {
 func (p *progress) begin(session *tutti.Session) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.questions.session = session
+	p.questions.session, p.tree.Usage = session, session.Usage()
+	for _, job := range session.OpenJobs() {
+		n := p.tree.AddJob(job.Owner, job.ID, job.Spec, p.began)
+		n.Kind, n.Usage = cmp.Or(job.Profile, n.Kind), job.Usage
+	}
 }
 
 func (p *progress) warn(message string) {
@@ -79,6 +86,9 @@ func (p *progress) event(e *tutti.Event) {
 	defer p.mu.Unlock()
 	p.tree.Apply(e)
 	p.trackQuestions(e)
+	if e.Type == chat.CallRefused && e.Approval != nil && p.unasked == "" {
+		p.unasked = e.Approval.Rule
+	}
 	for _, line := range p.tree.News(e) {
 		style := [...]string{view.Action: dim, view.Remark: plain, view.Good: green, view.Bad: red}[line.Tone]
 		p.println(p.paint(cyan, fmt.Sprintf("%-5s", line.Who)) + " " + p.paint(style, view.Safe(line.Text)))
@@ -91,6 +101,10 @@ func (p *progress) finish(result tutti.Result, err error) error {
 	p.endLive()
 	for _, refused := range result.Refused {
 		p.println(p.paint(red, "refused: ") + view.Safe(refused))
+	}
+	if p.unasked != "" {
+		rule := p.unasked[:strings.LastIndexByte(p.unasked, ')')+1] // less its directory
+		p.println(view.Safe("to allow such a call, run on a terminal or give a rule, as in: --allow '" + strings.ReplaceAll(cmp.Or(rule, p.unasked), "'", `'\''`) + "'"))
 	}
 	_ = p.out.flush()
 	if result.Status == tutti.Done {

@@ -154,6 +154,8 @@ func drive(ctx context.Context, session *tutti.Session, input tutti.Input, out o
 		err = closeErr
 	}
 	<-shown
+	result.Usage = session.Usage()
+	result.CostUSD = result.Usage.CostUSD
 	if session.Seq() == 0 {
 		result.Session = "" // it was never stored
 	}

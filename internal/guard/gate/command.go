@@ -46,7 +46,7 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 	}
 	var rules []Rule
 	if g.mode != Read {
-		rules = g.allowing(call, tool)
+		rules = g.allowing(tool)
 	}
 	if slices.ContainsFunc(rules, func(r Rule) bool { return r.pattern == "" || len(r.whole) == 1 && r.whole.matches(in.Command) }) {
 		return allowed

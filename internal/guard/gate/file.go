@@ -26,7 +26,8 @@ func (g *Gate) Denied(root, realPath string, write bool) bool {
 // denying finds the rule that keeps a tool from a file. What cannot be read cannot be written.
 func (g *Gate) denying(root, tool, file string) (Rule, bool) {
 	for _, rule := range g.denyPaths {
-		if (rule.tool == "read" || rule.covers(tool)) && rule.path.denies(root, file) {
+		if (rule.tool == "read" || rule.covers(tool)) &&
+			(rule.path.denies(root, file) || g.original != nil && rule.path.denies(g.repository, g.original(file))) {
 			return rule, true
 		}
 	}
@@ -95,7 +96,7 @@ func hidden(named string) Decision {
 
 // allowsFile lets only a rule that says so lift the lock: a bare "edit" does not.
 func (g *Gate) allowsFile(call Call, tool, real string, unlocked, control bool) bool {
-	return slices.ContainsFunc(g.allowing(call, tool), func(r Rule) bool {
+	return slices.ContainsFunc(g.allowing(tool), func(r Rule) bool {
 		if r.path == nil {
 			return !unlocked
 		}

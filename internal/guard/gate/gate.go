@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/guard"
@@ -20,6 +19,10 @@ type Config struct {
 	Allow, Deny []string
 	// Sandboxed says that the operating system confines commands.
 	Sandboxed bool
+	// Original, if set, maps a file in a worktree to the one in Repository that
+	// it stands for, so that a deny rule covers every copy.
+	Original   func(path string) string
+	Repository string
 	// The rest is as in [policy.Config].
 	AskInstalls bool
 	UserHome    string
@@ -35,9 +38,6 @@ type Call struct {
 	Dir, Root string
 	// Paths are the locked ones.
 	Paths *guard.Paths
-	// Grants are stored approvals. One without a wildcard covers only the call
-	// that it was made for.
-	Grants []string
 	// Approved says that a person approved this very call. It lifts no denial.
 	Approved bool
 }
@@ -73,8 +73,9 @@ type Gate struct {
 	policy      policy.Config
 	allow, deny []Rule
 	// denyPaths are the deny rules that have a path.
-	denyPaths []Rule
-	grants    sync.Map // of Rule, by its text
+	denyPaths  []Rule
+	original   func(string) string
+	repository string
 }
 
 // New checks the mode and the rules.
@@ -82,7 +83,7 @@ func New(config Config) (*Gate, error) {
 	if !slices.Contains([]Mode{Read, Ask, Auto, Full}, config.Mode) {
 		return nil, fmt.Errorf("there is no mode %q; use read, ask, auto or full", config.Mode)
 	}
-	g := &Gate{mode: config.Mode, sandboxed: config.Sandboxed, policy: policy.Config{
+	g := &Gate{mode: config.Mode, sandboxed: config.Sandboxed, original: config.Original, repository: config.Repository, policy: policy.Config{
 		AskInstalls: config.AskInstalls, UserHome: config.UserHome, Temp: config.Temp, Git: config.Git,
 	}}
 	var err error
@@ -128,29 +129,15 @@ func (g *Gate) Check(ctx context.Context, call Call) Decision {
 	default:
 		d = g.other(call, name)
 	}
-	if d.Verdict == Ask && (call.Approved || slices.Contains(call.Grants, d.Grant)) {
+	if d.Verdict == Ask && call.Approved {
 		return Decision{Verdict: Allow, Unlocked: d.Unlocked, File: d.File}
 	}
 	return d
 }
 
-// allowing returns the allow rules and the grants with a wildcard that cover a tool.
-func (g *Gate) allowing(call Call, tool string) []Rule {
-	rules := slices.Clone(g.allow)
-	for _, text := range call.Grants {
-		rule, ok := g.grants.Load(text)
-		if !ok {
-			parsed, err := g.parse(text)
-			if err != nil {
-				continue // it grants nothing
-			}
-			rule, _ = g.grants.LoadOrStore(text, parsed[0])
-		}
-		if rule := rule.(Rule); rule.pattern == "" || len(rule.whole) > 1 {
-			rules = append(rules, rule)
-		}
-	}
-	return slices.DeleteFunc(rules, func(r Rule) bool { return !r.covers(tool) })
+// allowing returns the allow rules that cover a tool.
+func (g *Gate) allowing(tool string) []Rule {
+	return slices.DeleteFunc(slices.Clone(g.allow), func(r Rule) bool { return !r.covers(tool) })
 }
 
 // other decides on a tool that takes neither a command nor a path.
@@ -170,7 +157,7 @@ func (g *Gate) other(call Call, name string) Decision {
 		return Decision{Verdict: Allow}
 	case g.mode == Read:
 		return Decision{Verdict: Deny, Reason: "mode read allows no change, and " + what + " may make one"}
-	case slices.ContainsFunc(g.allowing(call, name), func(r Rule) bool { return r.pattern == "" || r.whole.matches(call.Args) }):
+	case slices.ContainsFunc(g.allowing(name), func(r Rule) bool { return r.pattern == "" || r.whole.matches(call.Args) }):
 		return Decision{Verdict: Allow}
 	}
 	return Decision{Verdict: Ask, Reason: "mode ask asks before each change, and " + what + " may make one", Grant: grant(name, orEmpty(call.Args))}

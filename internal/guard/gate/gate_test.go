@@ -227,9 +227,7 @@ func TestAGrantCoversItsCallAndNoOther(t *testing.T) {
 	for _, approved := range calls {
 		asked := g.Check(t.Context(), w.call(approved))
 		for _, text := range calls {
-			call := w.call(text)
-			call.Grants = []string{asked.Grant}
-			if d := g.Check(t.Context(), call); (d.Verdict == Allow) != (text == approved) {
+			if d := g.Check(t.Context(), w.call(text)); (d.Grant == asked.Grant) != (text == approved) {
 				t.Errorf("%s: %q: %+v", asked.Grant, text, d)
 			}
 		}

@@ -55,7 +55,8 @@ func (w *Workspace) cause(output, dir string, level Level) (cause string) {
 					return excerpt.Line(path, 300) + " " + obstacle
 				}
 			}
-			if len(paths) == 0 || shows(line, []string{"cross-device link"}) {
+			// A name that is not here was meant in some other folder, after a cd.
+			if !slices.ContainsFunc(paths, exists) || shows(line, []string{"cross-device link"}) {
 				cause = "something was refused"
 			}
 		}

@@ -69,6 +69,9 @@ func (r *reader) loss(path string, sweeping bool) (loss string) {
 	if !whole {
 		return r.display(path) + ", which is too large to check"
 	}
+	if loss != "" && z == outside {
+		loss += " (it is outside the repository " + r.root + ", so it would need unlock too)"
+	}
 	return loss
 }
 

@@ -198,7 +198,7 @@ func (r *reader) zoneOf(path string) (z zone, top string) {
 // isControl reports whether git or tutti takes orders from a path.
 func (r *reader) isControl(path Path) bool {
 	z, _ := r.zoneOf(path.Real)
-	if z == temp || filepath.Ext(path.Real) == ".lock" || strings.HasSuffix(filepath.ToSlash(path.Real), "/info/exclude") {
+	if z == temp && !sharedWithWorktrees(path.Real) || filepath.Ext(path.Real) == ".lock" || strings.HasSuffix(filepath.ToSlash(path.Real), "/info/exclude") {
 		return false
 	}
 	root := r.landing(r.root)
@@ -210,6 +210,17 @@ func (r *reader) isControl(path Path) bool {
 	return hasControlName(rel) || slices.ContainsFunc([]string{".git", ".git/hooks", ".tutti"}, func(name string) bool {
 		return contains(r.landing(filepath.Join(root, name)), path.Real)
 	})
+}
+
+// sharedWithWorktrees reports whether a path is in a git directory that has
+// linked worktrees. That is no scratch repository, even in temp: it may be ours.
+func sharedWithWorktrees(path string) bool {
+	top, _, found := strings.Cut(filepath.ToSlash(path)+"/", "/.git/")
+	if !found {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(top, ".git", "worktrees"))
+	return err == nil
 }
 
 func hasControlName(path string) bool {
