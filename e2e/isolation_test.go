@@ -389,7 +389,8 @@ func TestKillingIsolatedWorkAtRandomMomentsMergesEachChangeOnce(t *testing.T) {
 			before := w.gitState()
 			// An insertion shows a merge that is made twice. A call that was cut off is made again.
 			worker := func(line string, first ...standin.Call) standin.Conversation {
-				work := bash(fmt.Sprintf("grep -q %[1]s-again song || sed -i '/^%[1]s$/a %[1]s-again' song; echo x >%[1]s; echo sung-out", line))
+				insert := "sed '/^%[1]s$/a %[1]s-again' song >$TMPDIR/%[1]s && mv $TMPDIR/%[1]s song" // a killed sed -i leaves a file
+				work := bash(fmt.Sprintf("grep -q %[1]s-again song || { "+insert+"; }; echo x >%[1]s; echo sung-out", line))
 				return improvised("SING-"+line, func(req *standin.Request) standin.Step {
 					switch {
 					case req.Replies == 0 && first != nil:

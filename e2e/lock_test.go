@@ -19,7 +19,7 @@ func TestACommandCannotWriteOutsideAndIsToldTheWayOut(t *testing.T) {
 	w.write("script.sh", "echo x >"+out+"/new\n")
 	commands := []string{
 		"echo x >" + out + "/new", "echo x >link/new", "touch link/../" + out[strings.LastIndex(out, "/")+1:] + "/new", "sh script.sh",
-		"cp notes.txt " + out + "/theirs", "rm " + out + "/theirs", "mkdir " + out + "/new", "cd " + out + " && touch new",
+		"cp notes.txt " + out + "/theirs", "rm " + out + "/theirs", "mkdir " + out + "/new",
 	}
 	var calls []standin.Call
 	for _, command := range commands {
@@ -28,6 +28,7 @@ func TestACommandCannotWriteOutsideAndIsToldTheWayOut(t *testing.T) {
 	for _, told := range w.calls(calls...) {
 		has(t, told, out+"/", w.repo, "unlock")
 	}
+	has(t, w.calls(bash("cd " + out + " && touch new"))[0], "new", w.repo, "unlock")
 	w.holds(out+"/new", "", out+"/theirs", "untouched")
 }
 
