@@ -15,9 +15,20 @@ import (
 func (h *Host) TurnBegan() { h.tracker.BeginTurn() }
 
 // TurnEnded implements engine.Host.
-func (h *Host) TurnEnded() {}
+func (h *Host) TurnEnded() { h.tracker.EndTurn() }
 
-func (h *Host) undone() string { return "" }
+// undone returns a notice of the undos and redos that the model has not heard of, or "".
+func (h *Host) undone() string {
+	files, err := h.tracker.Undone()
+	if err != nil {
+		h.Warn("the model cannot be told what was undone: " + err.Error())
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	return "The person used tutti undo or undo --redo on this session's work, which changed: " + list(files) +
+		". Read these files again before you rely on them, and do not repeat undone work unless asked."
+}
 
 // tracked runs a call that changes files, so that diff and undo know of it.
 // file is what a file tool writes, and empty for a command.
@@ -30,7 +41,10 @@ func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, f
 		}
 		return run()
 	}
-	done := h.writing(ctx, agent, file)
+	// A command's life is that of its call, and then of its job if it becomes one.
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, stop)()
+	done := h.writing(life, agent, file)
 	if ctx.Err() != nil {
 		done()
 		return tool.Result{}, errors.New("not run: the turn was interrupted")
@@ -43,6 +57,7 @@ func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, f
 	runJob := result.Job.Run
 	result.Job.Run = func(ctx context.Context) chat.Outcome {
 		defer done()
+		defer context.AfterFunc(ctx, stop)()
 		return runJob(ctx)
 	}
 	return result, err

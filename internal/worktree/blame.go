@@ -24,6 +24,8 @@ type inquiry struct {
 type verdict struct {
 	touched bool
 	agents  []string
+	// doubtful says that the person added a file there last, and may have done the rest too.
+	doubtful bool
 }
 
 // blame fills in the agents of sightings.
@@ -73,14 +75,15 @@ func (q inquiry) whoChanged(s sighting) []string {
 // whoMoved goes by the folders that may have moved. from is "" if unknown.
 func (q inquiry) whoMoved(from, to string) []string {
 	for folder := range ancestors(to) {
-		if agents := q.judge(folder).agents; len(agents) > 0 && !under(from, folder) {
-			return agents
+		if v := q.judge(folder); len(v.agents) > 0 && !v.doubtful && !under(from, folder) {
+			return v.agents
 		}
 	}
 	return nil
 }
 
-// whoDeleted goes by the nearest folder that is left.
+// whoDeleted goes by the nearest folder that is left. In doubt it blames the
+// agents: bringing back a file in error destroys nothing.
 func (q inquiry) whoDeleted(file string) []string {
 	for folder := range ancestors(file) {
 		if v := q.judge(folder); v.touched {
@@ -96,24 +99,26 @@ func (q inquiry) judge(folder string) verdict {
 		return v
 	}
 	if at := q.folderTime(folder); at != 0 && q.recent(at) {
-		v = verdict{true, q.commandsAt(at)}
-		if len(v.agents) == 0 && q.overwritten(folder, at) {
-			// Bringing back a file in error does less harm than failing to.
+		v = verdict{touched: true, agents: q.commandsAt(at)}
+		// A new file's time says only that the folder's other changes came no later.
+		if byTool := q.wroteIn(folder, at); len(v.agents) == 0 && (byTool || q.createdIn(folder, at)) {
 			v.agents = q.agents(func(s span) bool { return s.Paths == nil && s.Start <= at+lag(at) })
+			v.doubtful = !byTool
 		}
 	}
 	q.verdicts[folder] = v
 	return v
 }
 
-// overwritten reports whether a folder's time is that of a new file, and so
-// says only that its other changes came no later.
-func (q inquiry) overwritten(folder string, at int64) bool {
-	near := func(created int64) bool { return max(created-at, at-created) <= lag(at) }
-	wroteThere := func(s span) bool {
+func (q inquiry) createdIn(folder string, at int64) bool {
+	return slices.ContainsFunc(q.created[folder], func(created int64) bool { return max(created-at, at-created) <= lag(at) })
+}
+
+// wroteIn reports whether a file tool was writing under a folder at a time.
+func (q inquiry) wroteIn(folder string, at int64) bool {
+	return len(q.agents(func(s span) bool {
 		return s.covers(at) && slices.ContainsFunc(s.Paths, func(file string) bool { return folder == "." || under(file, folder) })
-	}
-	return slices.ContainsFunc(q.created[folder], near) || len(q.agents(wroteThere)) > 0
+	})) > 0
 }
 
 // recent reports whether a file time is since the last picture.

@@ -62,6 +62,9 @@ func (h history) standing(ctx context.Context) (all []change, err error) {
 		return nil, err
 	}
 	turns := h.turns()
+	if running != nil && running.turn == turns { // it is continued, and its journal has it all
+		turns--
+	}
 	for n := 1; n <= turns; n++ {
 		if !undone.has(n) {
 			var changes []change

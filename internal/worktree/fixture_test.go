@@ -183,7 +183,7 @@ func (f *fixture) turn(t *Tracker, script string) {
 	f.Helper()
 	t.BeginTurn()
 	f.command(t, "lead", script)
-	f.must(t.EndTurn())
+	f.must(t.flush())
 }
 
 func (f *fixture) undo() Applied {

@@ -28,6 +28,8 @@ func (r *Repository) history(session string) history {
 func (h history) beforePath() string  { return filepath.Join(h.dir, "before") }
 func (h history) journalPath() string { return filepath.Join(h.dir, "journal") }
 func (h history) undonePath() string  { return filepath.Join(h.dir, "undone") }
+func (h history) toldPath() string    { return filepath.Join(h.dir, "told") }
+func (h history) currentPath() string { return filepath.Join(h.dir, "current") }
 func (h history) turnPath(n int) string {
 	return filepath.Join(h.dir, fmt.Sprint("turn-", n))
 }
@@ -40,6 +42,34 @@ func (h history) turns() (n int) {
 	return n
 }
 
+// opening is a journal's first record.
+type opening struct {
+	Turn    int
+	Earlier []change // if the turn is continued
+}
+
+// seal keeps the latest turn from being continued.
+func (h history) seal() error { return unlessMissing(os.Remove(h.currentPath())) }
+
+// current returns the turn that new changes belong to: the latest, unless it
+// is sealed or undone.
+func (h history) current() (o opening, err error) {
+	undone, err := h.undone()
+	if err != nil {
+		return o, err
+	}
+	found, err := load(h.currentPath(), &o.Turn)
+	if err != nil {
+		return o, err
+	}
+	if !found || undone.has(o.Turn) {
+		o.Turn = h.turns() + 1
+		return o, save(h.currentPath(), o.Turn)
+	}
+	_, err = load(h.turnPath(o.Turn), &o.Earlier)
+	return o, err
+}
+
 // journal is the ledger of an open turn, with the file that can rebuild it.
 type journal struct {
 	*ledger
@@ -47,6 +77,12 @@ type journal struct {
 	turn    int
 	file    *os.File
 	encoder *gob.Encoder
+}
+
+func (h history) journal(o opening, before *picture) *journal {
+	j := &journal{ledger: newLedger(h.repo.root, before), history: h, turn: o.Turn}
+	j.changes = o.Earlier
+	return j
 }
 
 // begin opens a turn. The caller holds the session's lock.
@@ -61,12 +97,16 @@ func (h history) begin(ctx context.Context) (*journal, error) {
 	if err := save(h.beforePath(), before); err != nil {
 		return nil, err
 	}
-	j := &journal{ledger: newLedger(h.repo.root, before), history: h, turn: h.turns() + 1}
+	o, err := h.current()
+	if err != nil {
+		return nil, err
+	}
+	j := h.journal(o, before)
 	if j.file, err = os.OpenFile(h.journalPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err != nil {
 		return nil, err
 	}
 	j.encoder = gob.NewEncoder(j.file)
-	if err := j.encoder.Encode(j.turn); err != nil {
+	if err := j.encoder.Encode(o); err != nil {
 		return nil, errors.Join(err, j.file.Close())
 	}
 	return j, nil
@@ -81,10 +121,14 @@ func (j *journal) touch() { _ = os.Chtimes(j.file.Name(), time.Time{}, time.Now(
 
 // finish keeps the turn's changes, and drops the rest.
 func (j *journal) finish() error {
-	if len(layers(j.changes)) > 0 && !exists(j.history.turnPath(j.turn)) {
-		if err := save(j.history.turnPath(j.turn), j.changes); err != nil {
-			return err
-		}
+	var err error
+	if path := j.history.turnPath(j.turn); len(layers(j.changes)) > 0 {
+		err = save(path, j.changes)
+	} else if j.turn > 0 { // a continued turn may have come to nothing; 0 is a journal cut short
+		err = errors.Join(unlessMissing(os.Remove(path)), j.history.seal())
+	}
+	if err != nil {
+		return err
 	}
 	defer func() { _ = os.Remove(j.history.dir) }() // if it is empty
 	return errors.Join(os.Remove(j.history.journalPath()), unlessMissing(os.Remove(j.history.beforePath())))
@@ -106,9 +150,10 @@ func (h history) replay() (j *journal, alive time.Time, err error) {
 	if found, err := load(h.beforePath(), &before); !found {
 		return nil, alive, err
 	}
-	j = &journal{ledger: newLedger(h.repo.root, &before), history: h}
+	var o opening
 	decoder := gob.NewDecoder(file)
-	for more := decoder.Decode(&j.turn) == nil; more; {
+	more := decoder.Decode(&o) == nil
+	for j = h.journal(o, &before); more; {
 		var e event
 		if more = decoder.Decode(&e) == nil; more {
 			j.apply(e)

@@ -86,7 +86,7 @@ func (r *Repository) Merge(ctx context.Context, spec Spec) (Applied, error) {
 func (t *Tracker) Merge(ctx context.Context, agent string, spec Spec) (Applied, error) {
 	return t.history.repo.merge(ctx, spec, func(paths []string) func() {
 		done, err := t.writing(ctx, agent, paths)
-		if err != nil { // EndTurn reports it; the work is merged all the same
+		if err != nil && ctx.Err() == nil { // it is reported later; the work is merged all the same
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			t.turn.fail(err)
@@ -132,6 +132,9 @@ func (r *Repository) merge(ctx context.Context, spec Spec, announce func(paths [
 	}
 	for _, c := range w.changes {
 		w.base.Files[c.Path] = w.now.Files[c.Path]
+	}
+	if len(steps) > 0 {
+		w.base.Merged = pathsOf(steps)
 	}
 	return e.commit(steps, r.childPath(c.Path, "baseline"), w.base)
 }

@@ -160,7 +160,7 @@ func TestThirtyTwoChildrenAtOnce(t *testing.T) {
 		})
 	}
 	finished.Wait()
-	f.must(tracker.EndTurn())
+	f.must(tracker.flush())
 
 	want, diff, lost := maps.Clone(before), []string(nil), 0
 	for i, err := range errs {
@@ -184,4 +184,26 @@ func TestThirtyTwoChildrenAtOnce(t *testing.T) {
 	f.equal("diff", f.listed(), diff)
 	f.undo()
 	f.holds(before)
+}
+
+func TestAReceiptOutlastsItsWorktree(t *testing.T) {
+	f := committed(t, files{"a": "a"})
+	spec := f.isolate(f.spec("c"))
+	says := func(want Receipt) {
+		t.Helper()
+		got, err := f.reopened().Receipt(spec)
+		f.must(err)
+		f.equal("receipt", got, want)
+	}
+	// The branch of a detached HEAD is there already, as after a crash in Remove.
+	f.shIn(spec.Path, "echo 1 >a; git commit -qam 1; git checkout -q --detach; echo 2 >a; git commit -qam 2; git branch tutti/c-detached")
+	says(Receipt{})
+	f.merged(spec)
+	f.merged(spec)
+	says(Receipt{Merged: []string{"a"}})
+	f.removed(spec)
+	f.removed(spec)
+	says(Receipt{Merged: []string{"a"}, Branches: []string{"tutti/c-detached", "tutti/c"}})
+	f.isolate(spec)
+	says(Receipt{})
 }

@@ -21,6 +21,9 @@ type picture struct {
 	// file that comes out from under one is not new.
 	Unseen map[string]bool
 	Nested []string
+	// Merged are the files that a baseline's latest merge wrote. They are kept
+	// here to be stored in one step with it.
+	Merged []string
 
 	reread int // files whose stamps were not known
 }

@@ -35,6 +35,9 @@ func (r *Repository) Prepare(ctx context.Context, spec Spec) (made bool, err err
 	if exists(spec.Path) || !filepath.IsAbs(spec.Path) {
 		return false, fmt.Errorf("a worktree needs an absolute path that is free, and %s is not one", spec.Path)
 	}
+	if err := unlessMissing(os.Remove(r.receiptPath(spec.Path))); err != nil {
+		return false, err
+	}
 	owner, err := r.owner(ctx, spec)
 	if err != nil {
 		return false, err

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -76,6 +77,14 @@ func (r *Repository) dismantle(ctx context.Context, own layout, c child) (kept [
 			return nil, err
 		}
 	}
+	if commits != "" {
+		kept = append(kept, c.Branch)
+	}
+	if c.Ready {
+		if err := r.leaveReceipt(c.Path, kept); err != nil {
+			return nil, err
+		}
+	}
 	c.Ready = false
 	if err := save(r.childPath(c.Path, "record"), c); err != nil {
 		return nil, err
@@ -88,9 +97,9 @@ func (r *Repository) dismantle(ctx context.Context, own layout, c child) (kept [
 	if err != nil {
 		return nil, err
 	}
-	if commits != "" || checkedOut != "" {
+	if commits == "" && checkedOut != "" {
 		kept = append(kept, c.Branch)
-	} else if tip != "" {
+	} else if commits == "" && tip != "" {
 		if _, err := git.runDisarmed(ctx, "update-ref", "--no-deref", "-d", branch, tip); err != nil {
 			return nil, err
 		}
@@ -120,7 +129,9 @@ func (r *Repository) keepHead(ctx context.Context, git call, c child) ([]string,
 		return []string{on}, nil
 	}
 	if stray, err := git.lookUp(ctx, "rev-list", "-1", head, "--not", "--branches", "--tags", "--remotes"); err != nil || stray == "" {
-		return nil, err
+		// A removal that a crash cut off may have made the branch already.
+		made, _ := git.lookUp(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "--points-at", head, "refs/heads/"+c.Branch+"-detached*")
+		return slices.Collect(strings.FieldsSeq(made)), err
 	}
 	name, err := freeBranch(ctx, git, c.Branch+"-detached")
 	if err == nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 )
 
@@ -13,31 +15,55 @@ type Tracker struct {
 	history history
 	usable  func() bool
 
-	mu      sync.Mutex // also guards the turns
-	turn    *turn      // the latest, perhaps ended
-	running map[int]span
-	spans   int
-	closed  bool
+	mu        sync.Mutex // also guards the turns
+	turn      *turn      // the latest, perhaps ended
+	recording *turn      // the one whose journal is open, if any
+	running   map[int]writer
+	spans     int
+	telling   *undoings // what Undone last reported, until a turn stores it
+	closed    bool
+}
+
+// writer is a span that has not ended. Its context ends when it is told to stop.
+type writer struct {
+	span
+	ctx context.Context
 }
 
 // Track does no work. One process at a time may track a session.
 func (r *Repository) Track(session string) *Tracker {
-	return &Tracker{history: r.history(session), usable: sync.OnceValue(func() bool { return r.Check() == nil }), running: map[int]span{}}
+	return &Tracker{history: r.history(session), usable: sync.OnceValue(func() bool { return r.Check() == nil }), running: map[int]writer{}}
 }
 
-// BeginTurn ends the open turn, if any, and prepares the next in the
-// background. It returns at once.
+// BeginTurn ends the open turn, if any, and prepares that of a new prompt in
+// the background. It returns at once.
 func (t *Tracker) BeginTurn() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.closed {
-		t.turn = t.follow(t.turn)
+		t.turn = t.follow(t.turn, true)
 	}
 }
 
-// EndTurn waits until the turn's changes are recorded. It waits for no snapshot
-// unless a command has run since the last.
-func (t *Tracker) EndTurn() error {
+// EndTurn returns at once. The turn is stored in the background, with what its
+// interrupted commands write as they die. A later Writing or Close reports a failure.
+func (t *Tracker) EndTurn() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.turn.end()
+}
+
+// Close ends the turn, waits until it is stored, and tracks nothing more. Stop
+// the commands first. It waits for no snapshot unless one has run since the last.
+func (t *Tracker) Close() error {
+	t.mu.Lock()
+	t.closed = true
+	t.mu.Unlock()
+	return t.flush()
+}
+
+// flush ends the turn, and waits until it is stored.
+func (t *Tracker) flush() error {
 	t.mu.Lock()
 	turn := t.turn
 	turn.end()
@@ -51,19 +77,12 @@ func (t *Tracker) EndTurn() error {
 	return turn.report()
 }
 
-// Close ends the turn, and tracks nothing more.
-func (t *Tracker) Close() error {
-	t.mu.Lock()
-	t.closed = true
-	t.mu.Unlock()
-	return t.EndTurn()
-}
-
 // Writing says that an agent is about to write the file at path, which is
 // absolute and has no links, or to run a command if path is "". It returns once
-// the turn's before-picture exists; with no turn open, it opens one. Paths
-// outside the working tree are not tracked.
+// what is there has been pictured. With no turn open, it continues the session's
+// latest, unless that was undone. Paths outside the working tree are not tracked.
 //
+// Cancel ctx if the command is told to stop, so that its turn waits for it.
 // done is never nil, and is to be called when the writing has stopped. An error
 // means that the write may not be undoable; a turn reports each failure once.
 func (t *Tracker) Writing(ctx context.Context, agent, path string) (done func(), err error) {
@@ -84,7 +103,7 @@ func (t *Tracker) writing(ctx context.Context, agent string, paths []string) (do
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	turn, err := t.await(ctx)
+	turn, err := t.await(ctx, paths == nil)
 	if turn == nil {
 		return nothing, err
 	}
@@ -93,40 +112,47 @@ func (t *Tracker) writing(ctx context.Context, agent string, paths []string) (do
 	}
 	t.spans++
 	s := span{ID: t.spans, Agent: agent, Paths: paths}
-	if paths == nil {
-		t.running[s.ID] = s
-	}
+	t.running[s.ID] = writer{s, ctx}
 	turn.begin(s)
 	return func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		delete(t.running, s.ID)
-		t.turn.stop(s.ID)
+		if t.recording != nil {
+			t.recording.stop(s.ID)
+		}
 	}, turn.report()
 }
 
-// await returns the open turn once it is ready, and lets go of the lock meanwhile.
-func (t *Tracker) await(ctx context.Context) (*turn, error) {
-	for !t.closed {
+// await returns the open turn once it is ready for a write or a command, and
+// lets go of the lock meanwhile.
+func (t *Tracker) await(ctx context.Context, command bool) (*turn, error) {
+	for looked := false; !t.closed && ctx.Err() == nil; {
 		if t.turn == nil || t.turn.ended.Err() != nil {
-			t.turn = t.follow(t.turn)
+			t.turn = t.follow(t.turn, false)
 		}
 		turn := t.turn
-		if turn.opened {
+		ready := turn.ready
+		switch {
+		case !turn.opened:
+			turn.hurry()
+		case command && !looked && turn.unwatched():
+			ready, looked = turn.look(), true
+		default:
 			return turn, nil
 		}
-		turn.hurry()
 		t.mu.Unlock()
 		select {
-		case <-turn.ready:
+		case <-ready:
 		case <-ctx.Done():
 		}
 		t.mu.Lock()
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
 	}
-	return nil, nil
+	return nil, ctx.Err()
+}
+
+func (t *Tracker) anyRunning(match func(writer) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(t.running)), match)
 }
 
 // report returns the turn's failures that nobody has been told of.

@@ -30,7 +30,7 @@ func TestChangesBelongToWhoMadeThem(t *testing.T) {
 	f.command(tracker, "a", "rm f/doomed")
 	tick()
 	f.write(tracker, "b", "f/new", "8")
-	f.must(tracker.EndTurn())
+	f.must(tracker.flush())
 	got := f.listed()
 	for i, line := range got {
 		if strings.HasSuffix(line, "f/doomed") && strings.HasPrefix(line, "a+") { // any command since the last picture may have
@@ -49,7 +49,7 @@ func TestAnEditAfterACommandKeepsBothChanges(t *testing.T) {
 	f.command(tracker, "a", "printf 2 >a")
 	f.write(tracker, "b", "a", "3")
 	f.command(tracker, "a", "mkdir d; mv a d/a; mv d e")
-	f.must(tracker.EndTurn())
+	f.must(tracker.flush())
 	f.undo()
 	f.holds(files{"a": "1"})
 }
@@ -60,13 +60,13 @@ func TestACommandThatOutlivesItsTurn(t *testing.T) {
 	tracker.BeginTurn()
 	server := f.writing(tracker, "server", "")
 	f.sh("echo 1 >first")
-	f.must(tracker.EndTurn())
+	f.must(tracker.flush())
 	f.person("echo 2 >between")
 	tracker.BeginTurn()
 	f.write(tracker, "lead", "a", "b")
 	f.sh("echo 3 >second")
 	server()
-	f.must(tracker.EndTurn())
+	f.must(tracker.flush())
 	f.equal("diff", f.listed(), []string{"lead modified a", "server added first", "server added second"})
 }
 
@@ -103,7 +103,7 @@ func TestCommandsBackToBackShareSnapshots(t *testing.T) {
 	for range 50 {
 		f.writing(tracker, "lead", "")()
 	}
-	f.must(tracker.EndTurn())
+	f.must(tracker.flush())
 	if pictures := len(f.sh("cat ../pictures")); pictures < 2 || pictures > 4 {
 		t.Errorf("50 commands took %d pictures", pictures)
 	}

@@ -12,10 +12,15 @@ const (
 	// the latest when one has been due for overdue.
 	quiet   = 200 * time.Millisecond
 	overdue = 3 * time.Second
+	// blink is the longest pause between commands that needs no picture: file
+	// times could hardly place an edit in it.
+	blink = 2 * clockTick
+	// lastWords bounds a turn's wait for commands that were told to stop.
+	lastWords = 10 * time.Second
 )
 
 // turn takes one turn's pictures, on a goroutine of its own. The tracker's lock
-// guards its fields, and is held for every method but run, open and settle.
+// guards its fields, and is held for every method but run, open, linger and settle.
 type turn struct {
 	tracker         *Tracker
 	ended, wanted   context.Context
@@ -26,19 +31,22 @@ type turn struct {
 	journal  *journal // nil unless open
 	due      *time.Timer
 	dueSince time.Time
-	active   int // spans
+	watched  time.Time     // when a picture or a command last ended
+	looked   chan struct{} // closed by the next picture, if a command waits for it
+	active   int           // spans
 	beating  bool
 	failures []error
 }
 
-// follow ends a turn, which may be nil, and starts the next.
-func (t *Tracker) follow(previous *turn) *turn {
+// follow ends a turn, which may be nil, and starts the next. Unless that is
+// prompted, their changes are undone together.
+func (t *Tracker) follow(previous *turn, prompted bool) *turn {
 	previous.end()
 	u := &turn{tracker: t, ready: make(chan struct{}), finished: make(chan struct{}), due: time.NewTimer(quiet)}
 	u.due.Stop()
 	u.ended, u.cancel = context.WithCancel(context.Background())
 	u.wanted, u.hurry = context.WithCancel(u.ended)
-	go u.run(previous)
+	go u.run(previous, prompted)
 	return u
 }
 
@@ -60,12 +68,18 @@ func (u *turn) fail(err error) {
 	}
 }
 
-func (u *turn) run(previous *turn) {
+func (u *turn) run(previous *turn, prompted bool) {
 	defer close(u.finished)
 	if previous != nil {
 		<-previous.finished
 		u.locked(func() { u.failures, previous.failures = previous.failures, nil })
 	}
+	u.locked(func() {
+		if prompted { // now, since the turn may end before it opens and be resumed
+			u.fail(u.tracker.history.seal())
+		}
+		u.tracker.markTold()
+	})
 	select {
 	case <-time.After(headStart):
 	case <-u.wanted.Done():
@@ -77,8 +91,9 @@ func (u *turn) run(previous *turn) {
 		}
 		u.fail(err)
 		if j != nil {
-			for _, s := range u.tracker.running { // commands left from earlier turns
-				u.begin(s)
+			u.tracker.recording, u.watched = u, time.Now()
+			for _, w := range u.tracker.running { // left from earlier turns
+				u.begin(w.span)
 			}
 		}
 	})
@@ -94,9 +109,10 @@ func (u *turn) run(previous *turn) {
 		case <-u.ended.Done():
 		}
 	}
+	u.linger()
 	settled := u.settle()
 	u.locked(func() {
-		u.journal = nil
+		u.journal, u.tracker.recording = nil, nil
 		u.fail(j.file.Close())
 		if settled { // else it is finished later, as after a crash
 			u.fail(j.finish())
@@ -124,12 +140,40 @@ func (u *turn) open() (j *journal, unlock func(), err error) {
 	return j, unlock, err
 }
 
+// linger keeps an ended turn recording while writes finish and commands die.
+// The order to stop may come just after the end, so every command gets a moment.
+func (u *turn) linger() {
+	for since := time.Now(); time.Since(since) < lastWords; time.Sleep(clockTick) {
+		ending := func(w writer) bool { return w.Paths != nil || w.ctx.Err() != nil || time.Since(since) < quiet }
+		var wait bool
+		u.locked(func() { wait = !u.tracker.closed && u.tracker.anyRunning(ending) })
+		if !wait {
+			return
+		}
+	}
+}
+
+// unwatched reports whether the person has had time for an edit that no picture
+// shows. A command that changed the same file would hide it.
+func (u *turn) unwatched() bool {
+	return u.journal != nil && time.Since(u.watched) > blink && !u.tracker.anyRunning(func(w writer) bool { return w.Paths == nil })
+}
+
+// look asks for a picture now, and returns what closes once there is one.
+func (u *turn) look() chan struct{} {
+	if u.looked == nil {
+		u.looked = make(chan struct{})
+		u.due.Reset(0)
+	}
+	return u.looked
+}
+
 // settle takes a picture if one is needed, while writing goes on.
 func (u *turn) settle() (ok bool) {
 	var also []string
 	var needed bool
 	u.locked(func() {
-		if u.dueSince, needed = (time.Time{}), u.journal.unsettled(); needed {
+		if u.dueSince, needed = (time.Time{}), u.looked != nil || u.journal.unsettled(); needed {
 			also = u.journal.known.paths() // so that a file that becomes ignored is not lost from sight
 		}
 	})
@@ -140,6 +184,10 @@ func (u *turn) settle() (ok bool) {
 	u.locked(func() {
 		if u.fail(err); err == nil {
 			u.fail(u.journal.record(u.journal.settle(p)))
+		}
+		if u.watched = time.Now(); u.looked != nil {
+			close(u.looked)
+			u.looked = nil
 		}
 	})
 	return err == nil
@@ -160,9 +208,6 @@ func (u *turn) begin(s span) {
 }
 
 func (u *turn) stop(id int) {
-	if u.journal == nil {
-		return
-	}
 	s, ok := u.journal.spans[id]
 	if !ok || s.End != 0 {
 		return
@@ -172,6 +217,7 @@ func (u *turn) stop(id int) {
 	u.fail(u.journal.record(event{Span: &s, Sightings: found}))
 	u.active--
 	if s.Paths == nil {
+		u.watched = time.Now()
 		u.putOff()
 	}
 }

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -32,6 +33,41 @@ func (h history) undone() (undone undoings, err error) {
 	return undone, err
 }
 
+// Undone returns the files that undos and redos have changed since a turn last
+// followed a call of Undone. It starts no process.
+func (t *Tracker) Undone() (files []string, err error) {
+	undone, err := t.history.undone()
+	if err != nil {
+		return nil, err
+	}
+	var told undoings
+	if _, err := load(t.history.toldPath(), &told); err != nil {
+		return nil, err
+	}
+	both := 0
+	for both < min(len(undone), len(told)) && undone[both].Turn == told[both].Turn {
+		both++
+	}
+	for _, u := range slices.Concat(undone[both:], told[both:]) {
+		files = append(files, pathsOf(u.Steps)...)
+	}
+	if files != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.telling = &undone
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+// markTold is called under the tracker's lock.
+func (t *Tracker) markTold() {
+	if t.telling != nil {
+		_ = save(t.history.toldPath(), *t.telling) // else it is told again
+		t.telling = nil
+	}
+}
+
 // hold takes the session's lock, which a running turn has, and finishes a turn
 // that a crash cut off.
 func (h history) hold(ctx context.Context) (unlock func(), err error) {
@@ -57,7 +93,8 @@ func (h history) hold(ctx context.Context) (unlock func(), err error) {
 // and keeps what was edited since. If it cannot, it returns a [*ConflictError].
 func (r *Repository) Undo(ctx context.Context, session string) (Applied, error) {
 	h := r.history(session)
-	return h.reverse(ctx, func(undone undoings) (changes []change, next func([]change) undoings, err error) {
+	const remedy = "Take back or set aside the edits made there since that turn and try again, or undo it by hand from tutti diff"
+	return h.reverse(ctx, remedy, func(undone undoings) (changes []change, next func([]change) undoings, err error) {
 		turn := h.turns()
 		for undone.has(turn) {
 			turn--
@@ -72,7 +109,8 @@ func (r *Repository) Undo(ctx context.Context, session string) (Applied, error) 
 
 // Redo reverses the latest Undo, in the same way.
 func (r *Repository) Redo(ctx context.Context, session string) (Applied, error) {
-	return r.history(session).reverse(ctx, func(undone undoings) ([]change, func([]change) undoings, error) {
+	const remedy = "Take back or set aside the edits made there since the undo, and try again"
+	return r.history(session).reverse(ctx, remedy, func(undone undoings) ([]change, func([]change) undoings, error) {
 		last := len(undone) - 1
 		if last < 0 {
 			return nil, nil, ErrNothingToRedo
@@ -84,7 +122,12 @@ func (r *Repository) Redo(ctx context.Context, session string) (Applied, error) 
 // chooser picks the changes to reverse, and says which undos stand after the writes that do so.
 type chooser func(undone undoings) (changes []change, next func(steps []change) undoings, err error)
 
-func (h history) reverse(ctx context.Context, choose chooser) (Applied, error) {
+func (h history) reverse(ctx context.Context, remedy string, choose chooser) (_ Applied, err error) {
+	defer func() {
+		if _, conflict := errors.AsType[*ConflictError](err); conflict {
+			err = fmt.Errorf("%w. %s", err, remedy)
+		}
+	}()
 	unlock, err := h.hold(ctx)
 	if err != nil {
 		return Applied{}, err

@@ -111,7 +111,7 @@ func TestIgnoredFiles(t *testing.T) {
 	f.write(tracker, "lead", ".env", "KEY=2\n")
 	f.write(tracker, "lead", "new.log", "log")
 	f.command(tracker, "lead", "echo changed >forced.log; echo y >local")
-	f.must(tracker.EndTurn())
+	f.must(tracker.flush())
 	f.equal("diff", f.listed(), []string{"lead added new.log", "lead modified .env", "lead modified forced.log"})
 	f.undo()
 	before["local"] = "y\n"
