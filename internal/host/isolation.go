@@ -134,6 +134,12 @@ func (h *Host) Land(ctx context.Context, agent string, spec chat.AgentSpec, aske
 	case len(applied.Files) > 0:
 		report = "Merged " + list(applied.Files) + "."
 	}
+	var earlier worktree.Receipt
+	if len(applied.Files) == 0 { // a crash may have come between a merge and its report
+		if earlier, _ = h.repo.Receipt(tree); len(earlier.Merged) > 0 {
+			report = "Merged earlier: " + list(earlier.Merged) + "."
+		}
+	}
 	var left []string
 	for _, l := range applied.Left {
 		left = append(left, fmt.Sprintf("%s (%s)", l.Path, l.Why))
@@ -141,7 +147,11 @@ func (h *Host) Land(ctx context.Context, agent string, spec chat.AgentSpec, aske
 	if left != nil {
 		report += " Not merged: " + list(left) + "."
 	}
-	return report + h.Tidy(ctx, spec), nil
+	note := h.Tidy(ctx, spec)
+	if len(earlier.Branches) > 0 {
+		note = " Its commits are kept on branch " + list(earlier.Branches) + "."
+	}
+	return report + note, nil
 }
 
 func (h *Host) denied(changes worktree.Changes) (paths []string) {

@@ -50,7 +50,8 @@ func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, f
 		return tool.Result{}, errors.New("not run: the turn was interrupted")
 	}
 	result, err := run()
-	if result.Job == nil {
+	// A detached job may run all day, and must not claim what a person edits meanwhile.
+	if result.Job == nil || result.Job.Detached {
 		done()
 		return result, err
 	}
