@@ -7,12 +7,17 @@ import (
 	"path/filepath"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/worktree"
 )
 
 // TurnBegan implements engine.Host.
-func (h *Host) TurnBegan() { h.tracker.BeginTurn() }
+func (h *Host) TurnBegan() {
+	if h.mode() != gate.Read { // where nothing can change, a snapshot is wasted
+		h.tracker.BeginTurn()
+	}
+}
 
 // TurnEnded implements engine.Host.
 func (h *Host) TurnEnded() { h.tracker.EndTurn() }

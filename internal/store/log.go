@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,12 +22,16 @@ import (
 // only looking whether the session is open.
 const lockPatience = 300 * time.Millisecond
 
+// applicationID marks the file as ours: "tutt".
+const applicationID = "1953854580"
+
 // Log writes one session. Its own methods are for one goroutine at a time.
 type Log struct {
 	*Reader
-	dir  string // of a new session
-	lock *flock.Flock
-	conn *sql.Conn
+	dir       string // of a new session
+	lock      *flock.Flock
+	conn      *sql.Conn
+	connected func() error
 
 	begin, insert, commit *sql.Stmt
 	buffer                bytes.Buffer
@@ -55,14 +60,11 @@ func (s *Store) openLog(r *Reader, dir string) (*Log, error) {
 	if errors.Is(err, ErrBusy) {
 		return nil, fmt.Errorf("cannot open session %s: %w; let that end or stop it, or watch with 'tutti show %[1]s'", l.id, err)
 	}
-	if err == nil {
-		if err = l.connect(); err != nil {
-			_ = l.Close() // the first error says more
-		}
-	}
 	if err != nil {
 		return nil, s.explain("open a session in", err)
 	}
+	l.connected = sync.OnceValue(l.connect)
+	go func() { _ = l.connected() }() // while the caller sets up; Append reports a failure
 	return l, nil
 }
 
@@ -79,6 +81,10 @@ func (l *Log) connect() (err error) {
 	}
 	l.begin, l.commit = prepare("BEGIN IMMEDIATE"), prepare("COMMIT")
 	l.insert = prepare("INSERT INTO events (id, agent, data) VALUES (?, ?, ?)")
+	if err == nil {
+		// The first write to a fresh journal waits for the disk. Let it be this one.
+		_, err = l.conn.ExecContext(ctx, "PRAGMA application_id = "+applicationID)
+	}
 	return err
 }
 
@@ -91,6 +97,9 @@ type Heading struct{ Title, Status, Cost string }
 // Append stores events, and the session's heading if there is one, in one
 // transaction. The first Append of a new session needs a heading.
 func (l *Log) Append(heading *Heading, batches ...[]chat.Event) error {
+	if err := l.connected(); err != nil {
+		return l.store.explain("write to", err)
+	}
 	ctx := context.Background()
 	key, err := l.append(ctx, heading, batches)
 	if err != nil {
@@ -145,7 +154,10 @@ func (l *Log) setHeading(ctx context.Context, h *Heading) (key int64, err error)
 
 // SaveSnapshot stores a cache of the session's state in place of the last.
 func (l *Log) SaveSnapshot(data []byte) error {
-	_, err := l.conn.ExecContext(context.Background(), "REPLACE INTO snapshots (session, data) VALUES (?, ?)", l.key, data)
+	err := l.connected()
+	if err == nil {
+		_, err = l.conn.ExecContext(context.Background(), "REPLACE INTO snapshots (session, data) VALUES (?, ?)", l.key, data)
+	}
 	return l.store.explain("write to", err)
 }
 
@@ -162,6 +174,7 @@ func (l *Log) Sync() error {
 
 // Close lets another process open the session. The Reader keeps working.
 func (l *Log) Close() error {
+	_ = l.connected() // only to wait for it
 	var errs []error
 	for _, stmt := range []*sql.Stmt{l.begin, l.insert, l.commit} {
 		if stmt != nil {
