@@ -7,12 +7,15 @@
 package tutti
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/tutti/tutti/internal/config"
 	"github.com/tutti/tutti/internal/store"
@@ -37,6 +40,7 @@ type Options struct {
 
 // Open opens the home, making it if need be.
 func Open(opts Options) (*Runtime, error) {
+	go warmJSON()
 	r := &Runtime{environ: opts.Environ}
 	if r.environ == nil {
 		r.environ = os.Environ()
@@ -49,6 +53,13 @@ func Open(opts Options) (*Runtime, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// warmJSON has encoding/json study our largest types while SQLite opens. Left to
+// their first use, that is a fifth of the time to the first request.
+func warmJSON() {
+	_, _ = json.Marshal(&jsonschema.Schema{})
+	_, _ = json.Marshal(&Event{})
 }
 
 // Close closes the home. Close its sessions first.
