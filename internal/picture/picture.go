@@ -72,7 +72,7 @@ func Load(data []byte) (chat.Image, error) {
 	if longSide(img) <= maxSide && len(data) <= maxBytes && mediaType != typeGIF {
 		return chat.Image{MediaType: mediaType, Data: data}, nil
 	}
-	return encode(shrink(img, maxSide), mediaType != typeJPEG, maxBytes)
+	return encode(upright(shrink(img, maxSide), orientation(exif(data))), mediaType != typeJPEG, maxBytes)
 }
 
 func decode(data []byte, mediaType string) (image.Image, error) {

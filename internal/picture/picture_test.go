@@ -10,6 +10,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -124,6 +125,32 @@ func TestBadImagesAreRefused(t *testing.T) {
 	} {
 		if _, err := Load(tc.data); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%.12q: got %v, want %q", tc.data, err, tc.want)
+		}
+	}
+}
+
+func TestAScaledPhotoStaysUpright(t *testing.T) {
+	img := image.NewGray(image.Rect(0, 0, 2400, 48))
+	for i := range 24 * 24 {
+		img.SetGray(i%24, i/24, color.Gray{Y: 255})
+	}
+	plain := encoded(t, "jpeg", img)
+	// Where a viewer shows the first stored pixel, for orientations 1 to 8.
+	for i, corner := range []image.Point{{0, 0}, {1999, 0}, {1999, 39}, {0, 39}, {0, 0}, {39, 0}, {39, 1999}, {0, 1999}} {
+		tiff := "MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(rune(i+1)) + "\x00\x00"
+		if i%2 == 1 {
+			tiff = "II*\x00\x08\x00\x00\x00\x01\x00\x12\x01\x03\x00\x01\x00\x00\x00" + string(rune(i+1)) + "\x00\x00\x00"
+		}
+		loaded, err := Load(slices.Concat(plain[:2], []byte("\xff\xe1\x00\x1eExif\x00\x00"+tiff), plain[2:]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := jpeg.Decode(bytes.NewReader(loaded.Data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if red, _, _, _ := got.At(corner.X, corner.Y).RGBA(); red < 0xc000 || (got.Bounds().Dx() == 40) != (i >= 4) {
+			t.Errorf("orientation %d: %v has brightness %#x at %v", i+1, got.Bounds(), red, corner)
 		}
 	}
 }
