@@ -35,6 +35,11 @@ func isPrecious(name string) bool {
 		name == "pg_version" || strings.Contains(name, ".local.")
 }
 
+// isDocument reports whether a file is of a kind that people write or collect.
+func isDocument(name string) bool {
+	return among(strings.ToLower(filepath.Ext(name)), ".md .ipynb .docx .xlsx .csv .tsv .parquet .safetensors .ckpt .pt")
+}
+
 // loss names something at or below a real path that could not be brought back.
 // Unless sweeping, only what not even a snapshot of the workspace holds counts.
 func (r *reader) loss(path string, sweeping bool) (loss string) {
@@ -93,7 +98,7 @@ func (s state) risk(name string) string {
 	switch {
 	case s == changed || s == conflicted:
 		return "which has uncommitted changes"
-	case s == untracked, s == ignored && isPrecious(name):
+	case s == untracked, s == ignored && (isPrecious(name) || isDocument(name)):
 		return "which git cannot bring back"
 	case s == untold:
 		return "and git cannot tell whether it could be brought back"

@@ -113,3 +113,14 @@ func BenchmarkEcho(b *testing.B) {
 		config.Judge(context.Background(), "echo hi", "/repo", "/repo")
 	}
 }
+
+func TestSweepingIgnoredNotesOrDataAsks(t *testing.T) {
+	w := newWorld(t)
+	w.put(t, "*\n", "scratch/.gitignore", "samples/.gitignore", "site/.gitignore")
+	w.put(t, "x", "scratch/idea.md", "samples/raw/2020.csv", "site/index.html", "dist/README.md")
+	for line, asks := range map[string]bool{"rm -rf scratch": true, "rm -r samples/*": true, "rm -rf site dist": false, "rm scratch/idea.md": false} {
+		if harm := w.judge(line).Harm(); (harm != "") != asks {
+			t.Errorf("%s: %q", line, harm)
+		}
+	}
+}
