@@ -54,7 +54,7 @@ func (t *toolset) glob(ctx context.Context, env *tool.Env, in globInput) (tool.R
 		}
 		return recursive || strings.Count(e.path, "/") < depth, nil
 	})
-	left, err := t.walk(ctx, env.Paths, start, in.IncludeIgnored, func() visitor { return visit })
+	left, err := t.walk(ctx, env, start, in.IncludeIgnored, func() visitor { return visit })
 	if base != "." && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, guard.ErrNotDir)) {
 		return tool.Result{Text: "No files match: there is no folder " + dir + "."}, nil
 	}

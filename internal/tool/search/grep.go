@@ -59,7 +59,7 @@ func (t *toolset) grepFolder(ctx context.Context, env *tool.Env, q *query, start
 	matches := func(e entry) bool {
 		return filter.match(e.path, e.Name()) || !filter.byName && filter.match(q.prefix+e.path, e.Name())
 	}
-	return t.walk(ctx, env.Paths, start, in.IncludeIgnored, func() visitor {
+	return t.walk(ctx, env, start, in.IncludeIgnored, func() visitor {
 		s := newScanner(q)
 		return func(e entry) (bool, error) {
 			if e.IsDir() {

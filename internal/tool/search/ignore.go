@@ -41,12 +41,12 @@ func (r *ignoreRules) ignore(path, name string, isDir bool) bool {
 }
 
 // enter returns the rules that hold inside a folder of the walk.
-func (r *ignoreRules) enter(dir folder, prefix string, entries []fs.DirEntry) *ignoreRules {
+func (r *ignoreRules) enter(dir folder, prefix string, entries []fs.DirEntry, base excludes) *ignoreRules {
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
 	if has(".git") { // a repository owes nothing to the rules around it
-		r = (*ignoreRules)(nil).with(readBelow(dir, ".git/info/exclude"), len(prefix), "")
+		r = (*ignoreRules)(nil).with(base.of(dir), len(prefix), "")
 	}
 	if has(".gitignore") {
 		r = r.with(readBelow(dir, ".gitignore"), len(prefix), "")
@@ -56,7 +56,7 @@ func (r *ignoreRules) enter(dir folder, prefix string, entries []fs.DirEntry) *i
 
 // inheritedRules returns the rules that the folders above start lay on it, as
 // far up as its repository and the bounds go.
-func inheritedRules(paths *guard.Paths, start string) (rules *ignoreRules) {
+func inheritedRules(paths *guard.Paths, start string, base excludes) (rules *ignoreRules) {
 	isRepository := func(dir string) bool {
 		_, err := os.Lstat(filepath.Join(dir, ".git"))
 		return err == nil
@@ -76,9 +76,11 @@ func inheritedRules(paths *guard.Paths, start string) (rules *ignoreRules) {
 			continue
 		}
 		rel, _ := guard.Within(dir, start)
-		for _, name := range []string{".git/info/exclude", ".gitignore"} {
-			rules = rules.with(readBelow(opened, name), 0, filepath.ToSlash(rel)+"/")
+		lead := filepath.ToSlash(rel) + "/"
+		if isRepository(dir) {
+			rules = rules.with(base.of(opened), 0, lead)
 		}
+		rules = rules.with(readBelow(opened, ".gitignore"), 0, lead)
 		opened.close()
 	}
 	return rules

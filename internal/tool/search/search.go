@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"sync"
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/guard"
@@ -22,6 +23,9 @@ const maxWalks = 8
 
 type toolset struct {
 	walks chan struct{}
+
+	once   sync.Once
+	global string // git's global ignore file
 }
 
 // Tools returns grep and glob, for all the agents of one session.

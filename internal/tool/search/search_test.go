@@ -150,7 +150,7 @@ func TestWalkStopsWhenItsContextEnds(t *testing.T) {
 	defer cancel()
 	visits := make(chan struct{}, 300)
 	tools := &toolset{walks: make(chan struct{}, 1)}
-	_, err = tools.walk(ctx, a.env.Paths, start, false, func() visitor {
+	_, err = tools.walk(ctx, &a.env, start, false, func() visitor {
 		return func(e entry) (bool, error) {
 			if !e.IsDir() {
 				cancel()

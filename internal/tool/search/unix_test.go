@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -79,5 +80,18 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 		if t.Failed() {
 			t.Fatalf("with the rules %q", written)
 		}
+	}
+}
+
+func TestGlobalAndSharedExcludes(t *testing.T) {
+	for _, settings := range []map[string]string{
+		{".config/git/ignore": "*.mine\n*.kept"},
+		{".gitconfig": "[core]\nexcludesFile = ~/named", "named": "*.mine", ".config/git/ignore": "*.go"},
+	} {
+		a := newAgent(t, map[string]string{".git/info/exclude": "*.shared\n!*.kept", "d/a.mine": "", "d/a.kept": "", "d/a.go": "", "w/d/a.shared": "", "w/d/a.mine": "", "w/d/a.go": ""})
+		a.put("w/.git", "gitdir: "+filepath.Join(a.env.Dir, ".git/worktrees/w")+"\n")
+		a.env.Environ = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + newAgent(t, settings).env.Dir}
+		a.expect("glob", args{"pattern": "**/a.*"}, "d/a.go", "d/a.kept", "w/d/a.go")
+		a.expect("glob", args{"pattern": "w/d/*"}, "w/d/a.go")
 	}
 }

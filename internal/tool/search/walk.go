@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/tool"
 )
 
 const (
@@ -39,6 +41,7 @@ type walker struct {
 	ctx            context.Context
 	refuses        func(path string) bool
 	includeIgnored bool
+	excludes       excludes
 	queue          chan task
 	pending        sync.WaitGroup
 }
@@ -53,7 +56,7 @@ type task struct {
 
 // walk visits everything below start in no fixed order. Each goroutine gets its
 // own visitor.
-func (t *toolset) walk(ctx context.Context, paths *guard.Paths, start guard.Place, includeIgnored bool, newVisitor func() visitor) (*skipped, error) {
+func (t *toolset) walk(ctx context.Context, env *tool.Env, start guard.Place, includeIgnored bool, newVisitor func() visitor) (*skipped, error) {
 	select {
 	case t.walks <- struct{}{}:
 		defer func() { <-t.walks }()
@@ -64,10 +67,14 @@ func (t *toolset) walk(ctx context.Context, paths *guard.Paths, start guard.Plac
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{ctx: ctx, refuses: paths.RefusedBelow(start), includeIgnored: includeIgnored, queue: make(chan task, queuedTasks)}
+	w := &walker{ctx: ctx, refuses: env.Paths.RefusedBelow(start), includeIgnored: includeIgnored, queue: make(chan task, queuedTasks)}
 	first := task{folder: top}
 	if !includeIgnored {
-		first.rules = inheritedRules(paths, start.Path)
+		t.once.Do(func() {
+			t.global = globalExcludes(context.WithoutCancel(ctx), env.Environ, filepath.VolumeName(env.Dir)+"/")
+		})
+		w.excludes = excludes{env.Paths, t.global}
+		first.rules = inheritedRules(env.Paths, start.Path, w.excludes)
 	}
 	w.pending.Add(1)
 	w.queue <- first
@@ -106,7 +113,7 @@ func (w *walker) run(t task, visit visitor) {
 		t.entries, err = t.folder.list()
 		w.note(err)
 		if !w.includeIgnored {
-			t.rules = t.rules.enter(t.folder, t.prefix, t.entries)
+			t.rules = t.rules.enter(t.folder, t.prefix, t.entries, w.excludes)
 		}
 	}
 	for len(t.entries) > 2*batchSize && w.ctx.Err() == nil {
