@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ const listPatience = 2 * time.Minute
 type listing struct {
 	files   []string // not ignored; sorted
 	tracked []string
-	ignored []string // files and whole folders
+	ignored []string // files and whole folders; sorted
 	nested  []string // repositories and submodules
 }
 
@@ -64,6 +65,7 @@ func (r *Repository) list(ctx context.Context, t tree) (found listing, err error
 			found.files = append(found.files, file)
 		}
 	}
+	slices.Sort(found.ignored) // git sorts a folder by its name with the slash
 	return found, nil
 }
 
@@ -80,9 +82,9 @@ func (r *Repository) mirrorExcludes(commonDir string) error {
 }
 
 // readRegular reads one of git's optional files, unless it is a pipe or the like.
-func readRegular(path string) (data []byte) {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-		data, _ = os.ReadFile(path)
+func readRegular(file string) (data []byte) {
+	if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+		data, _ = os.ReadFile(file)
 	}
 	return data
 }
@@ -100,6 +102,31 @@ func (l listing) others(also []string) (others []string) {
 	slices.Sort(others)
 	return slices.Compact(others)
 }
+
+// handWritten returns the ignored files that are worth a snapshot. Build output
+// would make undo conflict after each build, and an old database or Terraform
+// state would be harmful to put back.
+func (l listing) handWritten() (files []string) {
+	for _, file := range l.ignored {
+		name := strings.ToLower(path.Base(file))
+		stem, _, _ := strings.Cut(name, ".")
+		if !strings.HasPrefix(name, ".env") && !strings.Contains(name, ".local.") && !slices.Contains(handWrittenStems, stem) &&
+			!slices.Contains(handWrittenExtensions, path.Ext(name)) {
+			continue
+		}
+		// A folder that ignores itself, such as .pytest_cache, is some tool's.
+		if _, own := slices.BinarySearch(l.ignored, path.Dir(file)+"/.gitignore"); !own {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+var (
+	handWrittenStems      = []string{"secrets", "credentials", "local_settings"}
+	handWrittenExtensions = []string{".env", ".local", ".vars", ".tfvars", ".npmrc", ".pem", ".key", ".md", ".ipynb",
+		".yaml", ".yml", ".toml", ".ini", ".conf", ".properties"}
+)
 
 // ordinary reports whether a path stays in the tree and out of any .git.
 func ordinary(file string) bool {

@@ -46,7 +46,7 @@ func (p *picture) paths() []string {
 }
 
 // take makes a picture of the files that are tracked, or not ignored, or in
-// also. It reads only those whose stamps differ from known.
+// also, and of the person's hand-written ones. It reads only those whose stamps differ from known.
 func (r *Repository) take(ctx context.Context, t tree, known map[string]entry, also []string) (*picture, error) {
 	p := &picture{Began: now(), Unseen: map[string]bool{}}
 	// Else every file would pass for deleted, or another folder for this one.
@@ -58,6 +58,9 @@ func (r *Repository) take(ctx context.Context, t tree, known map[string]entry, a
 		return nil, err
 	}
 	r.objects.Refresh()
+	if t.dir == r.root { // what a command leaves ignored in a worktree is not merged
+		also = slices.Concat(also, listed.handWritten())
+	}
 	paths := slices.Concat(listed.files, listed.others(also))
 	if err := checkBulk(ctx, t.dir, paths, known); err != nil {
 		return nil, err

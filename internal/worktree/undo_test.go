@@ -124,6 +124,19 @@ func TestIgnoredFiles(t *testing.T) {
 	f.holds(before)
 }
 
+func TestUndoRestoresIgnoredSettingsAndNotes(t *testing.T) {
+	for _, script := range []string{"git clean -qfdx", "rm TODO.md main.o; : >.env; echo x >d/app.local.json"} {
+		f := committed(t, files{".gitignore": ".env\nTODO.md\n*.local.json\n*.o\n", "d/a": "a"})
+		f.plant(f.root, files{".env": "KEY=1", "TODO.md": "plans", "d/app.local.json": "{}"})
+		before := f.contents(f.root)
+		f.person("echo built >main.o")
+		f.turn(f.track(), script+"; mkdir cache; printf '*' >cache/.gitignore; printf made >cache/README.md")
+		f.undo()
+		before["cache/.gitignore"], before["cache/README.md"] = "*", "made"
+		f.holds(before)
+	}
+}
+
 func TestWhatIsLeftOut(t *testing.T) {
 	f := committed(t, files{"a": "a", "grows": "small"})
 	f.person(huge + "big; git init -q nested; echo n >nested/file; git init -q unwrapped; echo u >unwrapped/file")
