@@ -57,7 +57,7 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 			!in.Unlock && g.mode != Read && g.allowsRedirect(call, part) {
 			continue
 		}
-		harm, doubt = cmp.Or(harm, part.Harm), cmp.Or(doubt, part.String()+" is not known to be read-only")
+		harm, doubt = cmp.Or(harm, part.Harm), cmp.Or(doubt, part.Doubt, part.String()+" is not known to be read-only")
 	}
 	switch {
 	case g.mode == Read && in.Unlock:

@@ -7,12 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tutti/tutti/internal/excerpt"
 )
 
 const (
 	gitReads = `status diff log show blame annotate grep ls-files ls-tree cat-file rev-parse rev-list describe shortlog
 		merge-base name-rev show-ref for-each-ref diff-tree diff-index diff-files check-ignore check-attr count-objects
 		cherry range-diff whatchanged show-branch version`
+	// gitOpensNoFile read neither the index nor a file's content.
+	gitOpensNoFile = "version rev-parse config remote merge-base name-rev show-ref count-objects ls-tree"
 	// gitOrdinary is here so that nobody asks git whether these are aliases.
 	gitOrdinary = "add commit merge cherry-pick revert fetch pull init clone am format-patch archive help fsck notes ls-remote"
 )
@@ -53,6 +57,10 @@ func (c *call) git() {
 		c.launchScripts([]string{strings.TrimPrefix(value, "!")}, namesProgram(key))
 	}
 	c.part.Changes = !plain || !g.isReadOnly(sub) || !c.hasPlainArguments()
+	if !c.part.Changes && !among(sub, gitOpensNoFile) {
+		c.part.Doubt = g.ownProgram()
+		c.part.Changes = c.part.Doubt != ""
+	}
 	g.overwrite(g.values("--output")...)
 	if !slices.Equal(g.args, []string{"--help"}) && !slices.Equal(g.args, []string{"-h"}) && !g.judge(sub) {
 		g.alias(sub, aliases, own.values("-c"))
@@ -104,6 +112,27 @@ func (g gitCall) isReadOnly(sub string) bool {
 		return g.readsConfig()
 	}
 	return false
+}
+
+// ownProgram says which of the repository's own settings has git run a program
+// as it reads, if one does. A repository that came as an archive has a stranger's.
+func (g gitCall) ownProgram() string {
+	dir := g.dir
+	if !isKnown(dir) {
+		dir = g.root
+	}
+	if repo := g.repositoryOf(g.landing(dir)); repo != nil && repo.program != "" {
+		return "git may run the program that this repository's config names in " + excerpt.Line(repo.program, 60)
+	}
+	return ""
+}
+
+// runsOnRead reports whether a setting names a program that status, diff or log may start.
+func runsOnRead(key, value string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	return among(section+key[max(0, strings.LastIndexByte(key, '.')):], `core.fsmonitor diff.external diff.command diff.textconv
+		filter.clean filter.smudge filter.process merge.driver gpg.program hook.command`) &&
+		!slices.Contains([]string{"", "true", "false", "git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}, value)
 }
 
 // judge reports whether sub is one of git's own.

@@ -110,6 +110,8 @@ func (s state) risk(name string) string {
 type repository struct {
 	top      string
 	settings map[string]string
+	// program is one of its own settings for which runsOnRead holds, if any.
+	program string
 	// states leaves out what is committed. It is nil if git could not tell.
 	states map[string]state
 	asked  bool
@@ -134,11 +136,14 @@ func (r *reader) repositoryOf(dir string) *repository {
 	}
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 		repo = &repository{top: dir}
-		if entries, err := r.askGit(dir, "config", "--list", "-z"); err == nil {
+		if entries, err := r.askGit(dir, "config", "--list", "--show-scope", "-z"); err == nil {
 			repo.settings = map[string]string{}
-			for _, entry := range entries {
-				key, value, _ := strings.Cut(entry, "\n")
+			for i := 1; i < len(entries); i += 2 {
+				key, value, _ := strings.Cut(entries[i], "\n")
 				repo.settings[key] = value
+				if among(entries[i-1], "local worktree") && runsOnRead(key, value) {
+					repo.program = key
+				}
 			}
 		}
 	} else if parent := filepath.Dir(dir); parent != dir {

@@ -51,6 +51,8 @@ type Part struct {
 	// Changes is false if it is known to be read-only, or if the part that
 	// starts it answers for it, as npx does for jest.
 	Changes bool
+	// Doubt says why Changes is set, if the words do not show it.
+	Doubt string
 	// Inert parts touch no file at all, as with "tail -3" in a pipe.
 	Inert bool
 	// Redirect is set if the part does nothing but write to Writes.

@@ -124,3 +124,22 @@ func TestSweepingIgnoredNotesOrDataAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestGitIsNotReadOnlyIfTheRepositoryNamesAProgram(t *testing.T) {
+	w := newWorld(t)
+	w.git(t, "config", "--global", "diff.external", "mine")
+	w.git(t, "config", "filter.lfs.process", "git-lfs filter-process")
+	w.git(t, "config", "core.fsmonitor", "false")
+	if !w.judge("git status; git diff").ReadOnly() {
+		t.Error("the person's own settings count")
+	}
+	for _, key := range []string{"core.fsmonitor", "diff.external", "diff.a.b.textconv", "filter.X.clean", "gpg.ssh.program"} {
+		w.git(t, "config", key, "./theirs")
+		for _, line := range []string{"git status", "cd src && git diff", "git -C docs log -p"} {
+			if report := w.judge(line); report.ReadOnly() || report.Harm() != "" {
+				t.Errorf("%s with %s: read-only %v, harm %q", line, key, report.ReadOnly(), report.Harm())
+			}
+		}
+		w.git(t, "config", "--unset", key)
+	}
+}
