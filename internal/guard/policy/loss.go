@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/worktree"
 )
 
 // Folders that tools fill. Names that people use too count only where git ignores them.
@@ -40,6 +41,12 @@ func isDocument(name string) bool {
 	return among(strings.ToLower(filepath.Ext(name)), ".md .ipynb .docx .xlsx .csv .tsv .parquet .safetensors .ckpt .pt")
 }
 
+// isLargeData reports whether a file is too large for a snapshot, and no program that a build made.
+func isLargeData(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && info.Size() > worktree.MaxFileSize && info.Mode()&0o100 == 0
+}
+
 // loss names something at or below a real path that could not be brought back.
 // Unless sweeping, only what not even a snapshot of the workspace holds counts.
 func (r *reader) loss(path string, sweeping bool) (loss string) {
@@ -60,7 +67,7 @@ func (r *reader) loss(path string, sweeping bool) (loss string) {
 			loss = r.display(path) + ", which holds a repository's history"
 		case entry.IsDir() && (among(name, caches) || among(name, outputs) && r.stateOf(path) == ignored):
 			return fs.SkipDir
-		case !entry.Type().IsRegular() || isThrowaway(name) || !sweeping && z == workspace && !isPrecious(name):
+		case !entry.Type().IsRegular() || isThrowaway(name) || !sweeping && z == workspace && !isPrecious(name) && !isLargeData(entry):
 		default:
 			if why := r.stateOf(path).risk(name); why != "" {
 				loss = r.display(path) + ", " + why

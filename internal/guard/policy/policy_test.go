@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tutti/tutti/internal/worktree"
 )
 
 func TestNoOrdinaryCommandAsks(t *testing.T) {
@@ -141,5 +143,19 @@ func TestGitIsNotReadOnlyIfTheRepositoryNamesAProgram(t *testing.T) {
 			}
 		}
 		w.git(t, "config", "--unset", key)
+	}
+}
+
+func TestDeletingWhatIsTooLargeForUndoAsks(t *testing.T) {
+	w := newWorld(t)
+	for name, asks := range map[string]bool{"survey.dat": true, "server": false, "trace.log": false, "dist/app.zip": false} {
+		w.put(t, "", name)
+		must(t, os.Truncate(filepath.Join(w.root, name), worktree.MaxFileSize+1))
+		if name == "server" {
+			must(t, os.Chmod(filepath.Join(w.root, name), 0o755))
+		}
+		if harm := w.judge("rm " + name).Harm(); (harm != "") != asks {
+			t.Errorf("rm %s: %q", name, harm)
+		}
 	}
 }
