@@ -47,6 +47,16 @@ func isLargeData(entry fs.DirEntry) bool {
 	return err == nil && info.Size() > worktree.MaxFileSize && info.Mode()&0o100 == 0
 }
 
+// isNested reports whether a path lies in a repository below top, where no snapshot looks.
+func isNested(top, path string) bool {
+	for dir := filepath.Dir(path); len(dir) > len(top); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
 // loss names something at or below a real path that could not be brought back.
 // Unless sweeping, only what not even a snapshot of the workspace holds counts.
 func (r *reader) loss(path string, sweeping bool) (loss string) {
@@ -67,7 +77,7 @@ func (r *reader) loss(path string, sweeping bool) (loss string) {
 			loss = r.display(path) + ", which holds a repository's history"
 		case entry.IsDir() && (among(name, caches) || among(name, outputs) && r.stateOf(path) == ignored):
 			return fs.SkipDir
-		case !entry.Type().IsRegular() || isThrowaway(name) || !sweeping && z == workspace && !isPrecious(name) && !isLargeData(entry):
+		case !entry.Type().IsRegular() || isThrowaway(name) || !sweeping && z == workspace && !isPrecious(name) && !isLargeData(entry) && !isNested(top, path):
 		default:
 			if why := r.stateOf(path).risk(name); why != "" {
 				loss = r.display(path) + ", " + why

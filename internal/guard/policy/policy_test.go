@@ -159,3 +159,17 @@ func TestDeletingWhatIsTooLargeForUndoAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestDeletingUncommittedWorkInANestedRepositoryAsks(t *testing.T) {
+	w := newWorld(t)
+	w.put(t, "x", "inner/old.go")
+	w.git(t, "init", "inner")
+	w.git(t, "-C", "inner", "add", ".")
+	w.git(t, "-C", "inner", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "first")
+	w.put(t, "x", "inner/d/work.go", "inner/run.log")
+	for line, asks := range map[string]bool{"rm inner/d/work.go": true, "rm inner/old.go inner/run.log": false} {
+		if harm := w.judge(line).Harm(); (harm != "") != asks {
+			t.Errorf("%s: %q", line, harm)
+		}
+	}
+}
