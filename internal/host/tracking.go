@@ -5,12 +5,18 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/worktree"
 )
+
+// detachedClaim is how long changes count as a detached job's. A server may run
+// all day, and must not claim what a person edits meanwhile.
+const detachedClaim = time.Minute
 
 // TurnBegan implements engine.Host.
 func (h *Host) TurnBegan() {
@@ -55,14 +61,16 @@ func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, f
 		return tool.Result{}, errors.New("not run: the turn was interrupted")
 	}
 	result, err := run()
-	// A detached job may run all day, and must not claim what a person edits meanwhile.
-	if result.Job == nil || result.Job.Detached {
+	if result.Job == nil {
 		done()
 		return result, err
 	}
-	runJob := result.Job.Run
+	runJob, done := result.Job.Run, sync.OnceFunc(done)
 	result.Job.Run = func(ctx context.Context) chat.Outcome {
 		defer done()
+		if result.Job.Detached {
+			defer time.AfterFunc(detachedClaim, done).Stop()
+		}
 		defer context.AfterFunc(ctx, stop)()
 		return runJob(ctx)
 	}
