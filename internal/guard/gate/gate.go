@@ -84,7 +84,7 @@ func New(config Config) (*Gate, error) {
 		return nil, fmt.Errorf("there is no mode %q; use read, ask, auto or full", config.Mode)
 	}
 	g := &Gate{mode: config.Mode, sandboxed: config.Sandboxed, original: config.Original, repository: config.Repository, policy: policy.Config{
-		AskInstalls: config.AskInstalls, UserHome: config.UserHome, Temp: config.Temp, Git: config.Git,
+		AskInstalls: config.AskInstalls, NoMonitor: config.Mode == Read, UserHome: config.UserHome, Temp: config.Temp, Git: config.Git,
 	}}
 	var err error
 	if g.allow, err = g.parse(config.Allow...); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -109,6 +110,24 @@ func TestLaterCommandStopsAServer(t *testing.T) {
 
 // BenchmarkEcho alternates a locked and an unlocked command, so that both meet
 // the same load, and reports their medians.
+func TestAReadOnlyCommandStartsNoFsmonitor(t *testing.T) {
+	root := t.TempDir()
+	l := New(Config{Environ: []string{"HOME=" + root, "PATH=" + os.Getenv("PATH")}})
+	w, err := l.Workspace(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for level, starts := range map[Level]bool{ReadOnly: false, Locked: true} {
+		var env tool.Env
+		w.Confine(&env, level)
+		command := exec.CommandContext(t.Context(), "sh", "-c", "git init -q && git config core.fsmonitor 'echo STARTED >&2; false' && git status")
+		command.Dir, command.Env = root, env.Environ
+		if out, err := command.CombinedOutput(); err != nil || strings.Contains(string(out), "STARTED") != starts {
+			t.Errorf("level %d: %v: %s", level, err, out)
+		}
+	}
+}
+
 func BenchmarkEcho(b *testing.B) {
 	for _, layout := range []string{"usual", "home in temp"} {
 		b.Run(layout, func(b *testing.B) {

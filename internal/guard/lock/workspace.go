@@ -86,6 +86,9 @@ func (w *Workspace) Confine(env *tool.Env, level Level) {
 		return
 	}
 	env.Environ = variables.locked
+	if level == ReadOnly { // git needs no fsmonitor, and the repository may name any program as one
+		env.Environ = append(env.Environ, "GIT_CONFIG_PARAMETERS='core.fsmonitor='")
+	}
 	if enforced() {
 		env.Start = func(command *exec.Cmd) error { return w.start(command, level) }
 		env.Explain = func(output string) string { return w.explain(output, dir, level) }

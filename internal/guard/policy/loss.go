@@ -158,7 +158,7 @@ func (r *reader) repositoryOf(dir string) *repository {
 			for i := 1; i < len(entries); i += 2 {
 				key, value, _ := strings.Cut(entries[i], "\n")
 				repo.settings[key] = value
-				if among(entries[i-1], "local worktree") && runsOnRead(key, value) {
+				if among(entries[i-1], "local worktree") && runsOnRead(key, value) && (key != "core.fsmonitor" || !r.config.NoMonitor) {
 					repo.program = key
 				}
 			}

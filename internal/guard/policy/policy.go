@@ -19,6 +19,8 @@ import (
 type Config struct {
 	// AskInstalls makes installing packages a harm.
 	AskInstalls bool
+	// NoMonitor says that commands run with git's fsmonitor turned off.
+	NoMonitor bool
 	// UserHome is what ~ and $HOME stand for.
 	UserHome string
 	// Temp folders hold nothing that anybody would miss.
