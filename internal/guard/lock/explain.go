@@ -70,6 +70,8 @@ func (w *Workspace) cause(output, dir string, level Level) (cause string) {
 // obstacle says what p has against path, if anything.
 func (p *plan) obstacle(path string) string {
 	switch dir := filepath.Dir(path); {
+	case strings.HasPrefix(path, "/proc/") && p.at(path) == read:
+		return "belongs to the system or another process"
 	case p.at(path) == none:
 		return "is a credential file or tutti's own state, which cannot be read"
 	case p.at(path) == read:
