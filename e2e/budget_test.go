@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -168,5 +169,17 @@ func TestALimitMustBeAnAmount(t *testing.T) {
 	w := newWorld(t)
 	for _, amount := range []string{"0", "-1", "", "NaN", "5 dollars"} {
 		w.tutti("run", "--max-cost="+amount, "LEAD").complains(2, "--max-cost", "none")
+	}
+}
+
+func TestTheResultCountsARequestThatWasCutShort(t *testing.T) {
+	w := newWorld(t)
+	w.play(agent("LEAD", failing(standin.Step{Text: "half of it", Chunks: 4}, standin.Fault{StallMS: 60_000})))
+	p := w.start("LEAD")
+	w.await(happened("text_delta"))
+	p.signal(os.Interrupt).exits(130)
+	spent := p.only("abandoned").Usage.CostUSD
+	if spent == 0 || p.result.CostUSD != spent {
+		t.Errorf("the request cost %v, and the result says %v", spent, p.result.CostUSD)
 	}
 }

@@ -449,3 +449,16 @@ func (w *world) killUntilDone(rng *rand.Rand) (kills int) {
 	w.t.Fatal("the run makes no progress between kills")
 	return kills
 }
+
+func TestAResumeUnderStricterBoundsMergesNothingThatTheyForbid(t *testing.T) {
+	for flags, why := range map[string]string{"--mode read": "Not merged yet", "--deny edit(song)": "a rule denies changing song"} {
+		t.Run(flags, func(t *testing.T) {
+			w := songWorld(t)
+			w.play(agent("LEAD", do(isolated("KID")), say("ok")), agent("KID", do(sing("one")), w.after(marked("resumed"), say("sung"))))
+			w.crashAt(asked("KID", 2), "LEAD")
+			w.run(append([]string{"--continue"}, strings.Fields(flags)...)...)
+			has(t, heard(w.last("LEAD")), why)
+			w.holds("song", song, w.worktrees()[0]+"/song", sung("one"))
+		})
+	}
+}

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -171,4 +172,22 @@ func TestAFinishedChildTakesAFollowUpInALaterProcess(t *testing.T) {
 	w.run("--continue", "ask again")
 	once(t, heard(w.last("LEAD")), "first report", "second report")
 	w.checkExtends("KID")
+}
+
+func TestProgressAfterAResumeKnowsTheOpenJobs(t *testing.T) {
+	w := newWorld(t)
+	w.play(agent("LEAD", do(spawn("KID", "wait", true)), say("ok")), agent("KID", w.after(marked("resumed"), do(read("notes.txt"))), say("ok")))
+	w.crashAt(asked("KID", 1), "LEAD")
+	progress := w.tutti("run", "--continue").exits(0).stderr
+	if !regexp.MustCompile(`j1 +read notes.txt\nj1 +done after \d+(\.\d)?s`).MatchString(progress) {
+		t.Errorf("the progress is:\n%s", progress)
+	}
+}
+
+func TestAnAnswerThatFailedCanBeTriedAgain(t *testing.T) {
+	w := newWorld(t)
+	w.write("schema.json", `{"type":"integer"}`)
+	w.play(agent("LEAD", say("one"), say("two"), say("3")))
+	w.start("--schema", "schema.json", "LEAD").exits(1)
+	equal(t, "answer", string(w.run("--continue").result.Value), "3")
 }

@@ -213,3 +213,13 @@ func TestBlankLinesCannotPushACommandOffTheScreen(t *testing.T) {
 	lines := strings.Split(before, "\n")
 	has(t, strings.Join(lines[max(0, len(lines)-24):], "\n"), "touch ran")
 }
+
+func TestAnApprovalGivenInAWorktreeDoesNotCoverThePersonsTree(t *testing.T) {
+	w := songWorld(t)
+	w.write("song", sung("one"))
+	reset := do(bash("git reset --hard"))
+	w.play(agent("LEAD", do(isolated("KID")), reset, say("ok")), agent("KID", reset, do(sing("one")), say("ok")))
+	term := w.onTerminal("LEAD").answer("s\n").answer("n\n").done()
+	has(t, term.screen, "in "+w.home+"/worktrees/", "in "+w.repo+";")
+	w.holds("song", sung("one"))
+}

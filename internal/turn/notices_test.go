@@ -22,7 +22,7 @@ type script struct {
 // begin returns a lead whose first request is out.
 func begin(t *testing.T) *script {
 	s := &script{T: t, state: turn.New(), now: time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)}
-	s.step(turn.Open{Settings: turn.Settings{MaxSteps: 100}, Lead: start("")},
+	s.step(turn.Open{Settings: turn.Settings{MaxSteps: 100, MaxAgents: 1, MaxDepth: 1}, Lead: start("")},
 		turn.Post{Agent: chat.Lead, Letter: chat.Letter{From: chat.FromPerson, Text: "go"}})
 	return s
 }
