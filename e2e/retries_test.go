@@ -136,3 +136,11 @@ func TestTheFallbackModelTakesOverWithAFreshBudget(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatienceOfZeroWaitsForNoRetry(t *testing.T) {
+	w := newWorld(t)
+	w.configure("requests.patience: 0s")
+	w.play(agent("LEAD", failing(say("ok"), status(529, 1))))
+	p := w.start("--model", claude, "LEAD").complains(1, "overloaded")
+	equal(t, "retries", len(p.events.of("retry")), 0)
+}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/tutti/tutti/internal/model"
 	"github.com/tutti/tutti/internal/model/provider"
@@ -11,7 +12,8 @@ import (
 func providerOptions(cfg Config) provider.Options {
 	s := cfg.Settings
 	opts := provider.Options{
-		Getenv: cfg.Getenv, Effort: s.Effort, Stall: s.Requests.Stall, Patience: s.Requests.Patience,
+		Getenv: cfg.Getenv, Effort: s.Effort, Stall: s.Requests.Stall,
+		Patience:  max(s.Requests.Patience, time.Nanosecond), // to the registry, zero means its default
 		Providers: map[string]provider.Endpoint{}, Models: map[string]provider.Info{},
 	}
 	for name, p := range s.Providers {
