@@ -51,21 +51,7 @@ func (s *State) reserve(a *Agent) (maxOutput int, ok bool) {
 		return 0, false
 	}
 	input := float64(prompt) * rates.Input
-	left := s.free() - input
-	if rates.Output > 0 && left > 0 {
-		affordable := int(min(left/rates.Output, float64(a.Window)))
-		// A fair share, so that one request does not keep the others waiting.
-		share := int(min(left/rates.Output/float64(s.settings.MaxAgents+1), float64(a.Window)))
-		if maxOutput = min(max(share, usualOutput), a.Window); rates.MaxOutput > 0 {
-			maxOutput = min(maxOutput, rates.MaxOutput)
-		}
-		if affordable < maxOutput {
-			if maxOutput = affordable; affordable < leastOutput || len(s.budget.reserved) > 0 {
-				left = -1
-			}
-		}
-	}
-	if left < 0 || left == 0 && rates.Output > 0 {
+	if maxOutput, ok = s.allowance(a, rates, s.free()-input); !ok {
 		if !slices.Contains(s.budget.starved, a) {
 			s.budget.starved = append(s.budget.starved, a)
 		}
@@ -73,6 +59,28 @@ func (s *State) reserve(a *Agent) (maxOutput int, ok bool) {
 	}
 	s.budget.reserved[Op{a.ID, a.op + 1}] = input + float64(maxOutput)*rates.Output
 	return maxOutput, true
+}
+
+// allowance returns the tokens of output that a request may have out of the
+// dollars left after its input, and whether that is enough to send it now.
+func (s *State) allowance(a *Agent, rates Rates, left float64) (tokens int, enough bool) {
+	if rates.Output == 0 {
+		return 0, left >= 0
+	}
+	if left <= 0 {
+		return 0, false
+	}
+	// A fair share, so that one request does not keep the others waiting.
+	share := int(min(left/rates.Output/float64(s.settings.MaxAgents+1), float64(a.Window)))
+	wanted := min(max(share, usualOutput), a.Window)
+	if rates.MaxOutput > 0 {
+		wanted = min(wanted, rates.MaxOutput)
+	}
+	affordable := int(min(left/rates.Output, float64(a.Window)))
+	if affordable >= wanted {
+		return wanted, true
+	}
+	return affordable, affordable >= leastOutput && len(s.budget.reserved) == 0
 }
 
 // unreserve hands back a request's reservation, once its real cost is known.
