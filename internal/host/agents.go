@@ -7,7 +7,6 @@ import (
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/guard/gate"
-	"github.com/tutti/tutti/internal/guard/lock"
 	"github.com/tutti/tutti/internal/prompt"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/turn"
@@ -57,11 +56,7 @@ func (h *Host) workingDir(owner chat.AgentSpec, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	level := lock.Locked
-	if h.mode() == gate.Full {
-		level = lock.Full
-	}
-	return workspace.Paths(level).Dir(owner.Dir, dir)
+	return workspace.Paths(h.level(false)).Dir(owner.Dir, dir)
 }
 
 // toolsOf returns a profile's tools. A child never has one that its owner lacks.

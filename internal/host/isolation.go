@@ -10,15 +10,10 @@ import (
 	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
-	"github.com/tutti/tutti/internal/excerpt"
 	"github.com/tutti/tutti/internal/guard"
-	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/worktree"
 )
-
-// listBytes bounds a list of files in a report.
-const listBytes = 1500
 
 // isolate moves an agent that is about to start into a worktree of its own.
 func (h *Host) isolate(spec chat.AgentSpec, key string) (chat.AgentSpec, error) {
@@ -93,8 +88,12 @@ func (h *Host) setUp(ctx context.Context, env *tool.Env, spec chat.AgentSpec) er
 	if err != nil {
 		return err
 	}
-	result, _ := h.redacted(h.shell.Tool().Run(ctx, env, string(args))) // which turns an error into a result
-	if result.Job != nil {                                              // it outlasted bash.timeout
+	bash, err := h.tool("bash")
+	if err != nil {
+		return err
+	}
+	result, _ := h.redacted(bash.Run(ctx, env, string(args))) // which turns an error into a result
+	if result.Job != nil {                                    // it outlasted bash.timeout
 		outcome := result.Job.Run(ctx)
 		result.Text, result.Failed = outcome.Text+"\n"+outcome.Cause, outcome.Status != chat.Done
 	}
@@ -102,108 +101,4 @@ func (h *Host) setUp(ctx context.Context, env *tool.Env, spec chat.AgentSpec) er
 		return errors.New("worktree.setup failed:\n" + result.Text)
 	}
 	return nil
-}
-
-// Land implements engine.Host.
-func (h *Host) Land(ctx context.Context, agent string, spec chat.AgentSpec, asked bool) (string, error) {
-	tree := h.worktree(spec)
-	kept := fmt.Sprintf(`kept in %s; jobs with action "merge" applies it`, spec.Root)
-	keep := h.mode() == gate.Read || h.Settings.Worktree.Merge == "patch" && !asked
-	if keep || len(h.bounds.Deny) > 0 { // a command, or a run under other rules, may have changed what the gate would not let through
-		switch patch, changes, err := h.repo.Patch(ctx, tree); {
-		case err != nil && !errors.Is(err, worktree.ErrNoWorktree):
-			return "", fmt.Errorf("%w. Its work is %s", err, kept)
-		case h.denied(changes) != nil:
-			return "", fmt.Errorf("a rule denies changing %s, so nothing was merged. Its work is kept in %s", list(h.denied(changes)), spec.Root)
-		case keep && patch != "":
-			return fmt.Sprintf("Not merged yet: %s. Its work is %s. The patch is %s.", list(filesOf(changes)), kept, h.show(patch)), nil
-		}
-	}
-	applied, err := h.tracker.Merge(ctx, agent, tree)
-	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		patch, _, _ := h.repo.Patch(ctx, tree) // only a help: the worktree has it all
-		return "", fmt.Errorf("conflict in %s, so nothing was merged. Its work is kept in %s, and as a patch in %s. "+
-			`Make the change yourself from the patch, or remove what conflicts and call jobs with action "merge"`,
-			list(conflict.Files), spec.Root, h.show(patch))
-	}
-	report := "Nothing was left to merge."
-	switch {
-	case errors.Is(err, worktree.ErrNoWorktree): // it was merged just before a crash
-	case err != nil:
-		return "", fmt.Errorf("%w. Its work is %s", err, kept)
-	case len(applied.Files) > 0:
-		report = "Merged " + list(applied.Files) + "."
-	}
-	var earlier worktree.Receipt
-	if len(applied.Files) == 0 { // a crash may have come between a merge and its report
-		if earlier, _ = h.repo.Receipt(tree); len(earlier.Merged) > 0 {
-			report = "Merged earlier: " + list(earlier.Merged) + "."
-		}
-	}
-	var left []string
-	for _, l := range applied.Left {
-		left = append(left, fmt.Sprintf("%s (%s)", l.Path, l.Why))
-	}
-	if left != nil {
-		report += " Not merged: " + list(left) + "."
-	}
-	note := h.Tidy(ctx, spec)
-	if len(earlier.Branches) > 0 {
-		note = " Its commits are kept on branch " + list(earlier.Branches) + "."
-	}
-	return report + note, nil
-}
-
-func (h *Host) denied(changes worktree.Changes) (paths []string) {
-	for _, file := range changes.Files {
-		for _, path := range []string{file.Path, file.From} {
-			if path != "" && h.gate.Denied(h.Places.Root, filepath.Join(h.Places.Root, path), true) {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths
-}
-
-// show copies a patch to where agents can read it, and returns that path.
-func (h *Host) show(patch string) string {
-	readable := filepath.Join(h.Log.Folder(), filepath.Base(patch))
-	data, err := os.ReadFile(patch)
-	if err == nil {
-		err = os.WriteFile(readable, data, 0o600)
-	}
-	if err != nil {
-		return "a file that could not be written"
-	}
-	return readable
-}
-
-// Tidy implements engine.Host.
-func (h *Host) Tidy(ctx context.Context, spec chat.AgentSpec) (note string) {
-	kept, err := h.repo.Remove(context.WithoutCancel(ctx), h.worktree(spec))
-	switch {
-	case err != nil:
-		return fmt.Sprintf(" The worktree %s could not be removed: %v.", spec.Root, err)
-	case len(kept.Unmerged) > 0:
-		return fmt.Sprintf(" The worktree %s is kept for %s.", spec.Root, list(kept.Unmerged))
-	}
-	if h.lock.Release(spec.Root); len(kept.Branches) > 0 {
-		return " Its commits are kept on branch " + list(kept.Branches) + "."
-	}
-	return ""
-}
-
-func filesOf(changes worktree.Changes) (paths []string) {
-	for _, file := range changes.Files {
-		paths = append(paths, file.Path)
-	}
-	return paths
-}
-
-func list(items []string) string {
-	all := strings.Join(items, ", ")
-	if len(all) <= listBytes {
-		return all
-	}
-	return fmt.Sprintf("%s… (%d in all)", excerpt.Head(all, listBytes), len(items))
 }
