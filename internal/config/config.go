@@ -8,6 +8,8 @@ package config
 import (
 	"fmt"
 	"time"
+
+	"github.com/tutti/tutti/internal/model/provider"
 )
 
 // Modes lists the values of Config.Mode, from strictest to loosest.
@@ -131,7 +133,7 @@ func Default() Config {
 		Worktree:   Worktree{Merge: "auto"},
 		Jobs:       Jobs{Wave: 2 * time.Second, Deadline: time.Hour, DetachedDeadline: 24 * time.Hour, NoProgress: 15 * time.Minute},
 		Bash:       Bash{Timeout: 2 * time.Minute},
-		Requests:   Requests{Stall: 90 * time.Second, Patience: 10 * time.Minute},
+		Requests:   Requests{Stall: provider.DefaultStall, Patience: provider.DefaultPatience},
 		Compaction: Compaction{At: 85},
 	}
 }

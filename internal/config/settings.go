@@ -1,5 +1,7 @@
 package config
 
+import "github.com/tutti/tutti/internal/model/provider"
+
 // setting ties a key to the field that it sets.
 type setting struct {
 	key string
@@ -54,7 +56,7 @@ func (c *Config) settings() []setting {
 		// Another model may mean another server, another key and another bill.
 		guarded(modelName("model", &c.Model)),
 		guarded(modelName("fallback_model", &c.FallbackModel)),
-		choice("effort", &c.Effort, "", "low", "medium", "high", "xhigh", "max"),
+		choice("effort", &c.Effort, append([]string{""}, provider.Efforts...)...),
 		guarded(choice("mode", &c.Mode, Modes...)),
 		prose("personality", &c.Personality),
 		guarded(count("max_agents", &c.MaxAgents, 1)),

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tutti/tutti/internal/guard"
 )
 
 // changeFiles judges what a program that is not read-only does to the files that it names.
@@ -147,7 +149,7 @@ func (c *call) delete(path Path, recursive, inBulk bool) {
 	}
 	lost := []string{path.Real}
 	for _, m := range slices.Backward(c.moves) {
-		if c.spend(len(lost)) && slices.ContainsFunc(lost, func(path string) bool { return contains(path, m.to) || contains(m.to, path) }) {
+		if c.spend(len(lost)) && slices.ContainsFunc(lost, func(path string) bool { return guard.Contains(path, m.to) || guard.Contains(m.to, path) }) {
 			lost = append(lost, m.from)
 		}
 	}
@@ -197,7 +199,7 @@ func (c *call) copy() {
 			case c.name == "mv":
 				c.touch(source)
 				c.moves = append(c.moves, move{source.Real, c.landing(within(c.dir, dest))})
-				if contains(source.Real, c.landing(c.root)) {
+				if guard.Contains(source.Real, c.landing(c.root)) {
 					c.harm("mv moves the repository")
 				}
 			case c.name == "ln" && (c.isControl(source) || hasControlName(word)):
@@ -220,7 +222,7 @@ func (c *call) changeModes(o options) {
 		paths, known := c.paths(word, c.dir)
 		if !known || slices.ContainsFunc(paths, func(path Path) bool {
 			z, top := c.zoneOf(path.Real)
-			return z == outside || z == temp && (top == path.Real || contains(path.Real, c.landing(c.root)))
+			return z == outside || z == temp && (top == path.Real || guard.Contains(path.Real, c.landing(c.root)))
 		}) {
 			c.harm("%s -R changes everything in %s, outside the repository %s", c.name, word, c.root)
 		}

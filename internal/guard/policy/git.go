@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tutti/tutti/internal/excerpt"
+	"github.com/tutti/tutti/internal/guard"
 )
 
 const (
@@ -278,7 +279,7 @@ func (g gitCall) inScratch() bool {
 
 func (g gitCall) clean() {
 	if len(g.operands) == 0 || g.elsewhere || slices.ContainsFunc(g.operands, func(spec string) bool {
-		return hasGlob(spec) || strings.HasPrefix(spec, ":") || contains(within(g.dir, spec), g.dir)
+		return hasGlob(spec) || strings.HasPrefix(spec, ":") || guard.Contains(within(g.dir, spec), g.dir)
 	}) {
 		g.harm("git clean deletes files that git cannot bring back")
 	}
@@ -334,7 +335,7 @@ func (g gitCall) discard(specs []string) {
 				continue
 			}
 			if !known || strings.HasPrefix(spec, ":") || slices.ContainsFunc(paths, func(path Path) bool {
-				return contains(path.Real, file) && (!hasGlob(spec) || strings.Contains(filepath.ToSlash(file), suffix))
+				return guard.Contains(path.Real, file) && (!hasGlob(spec) || strings.Contains(filepath.ToSlash(file), suffix))
 			}) {
 				g.harm("%s discards the uncommitted changes to %s", g.name, g.display(file))
 				return

@@ -63,9 +63,9 @@ func (r *reader) loss(path string, sweeping bool) (loss string) {
 	z, top := r.zoneOf(path)
 	rel, _ := guard.Within(top, path)
 	switch {
-	case contains(path, r.landing(r.root)):
+	case guard.Contains(path, r.landing(r.root)):
 		return "the whole repository"
-	case path == top || r.config.UserHome != "" && contains(path, r.landing(r.config.UserHome)):
+	case path == top || r.config.UserHome != "" && guard.Contains(path, r.landing(r.config.UserHome)):
 		return "all of " + path
 	case z == temp, slices.ContainsFunc(strings.Split(filepath.Dir(rel), separator), func(name string) bool { return among(name, caches) }):
 		return ""

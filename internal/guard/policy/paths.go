@@ -37,11 +37,6 @@ func hasGlob(word string) bool { return strings.ContainsAny(word, globCharacters
 
 func isAbsolute(word string) bool { return strings.HasPrefix(word, "/") || filepath.IsAbs(word) }
 
-func contains(dir, path string) bool {
-	_, inside := guard.Within(dir, path)
-	return inside
-}
-
 func (r *reader) remember(paths []Path, text string) {
 	if r.written == nil {
 		r.written = map[string]string{}
@@ -183,7 +178,7 @@ func (r *reader) zoneOf(path string) (z zone, top string) {
 		if dir == "" {
 			return
 		}
-		if dir = r.landing(dir); len(dir) > len(top) && contains(dir, path) {
+		if dir = r.landing(dir); len(dir) > len(top) && guard.Contains(dir, path) {
 			z, top = kind, dir
 		}
 	}
@@ -208,7 +203,7 @@ func (r *reader) isControl(path Path) bool {
 	}
 	// The workspace's own may be links to folders with ordinary names.
 	return hasControlName(rel) || slices.ContainsFunc([]string{".git", ".git/hooks", ".tutti"}, func(name string) bool {
-		return contains(r.landing(filepath.Join(root, name)), path.Real)
+		return guard.Contains(r.landing(filepath.Join(root, name)), path.Real)
 	})
 }
 
