@@ -41,11 +41,7 @@ func (c Choices) Over(opts SessionOptions) SessionOptions {
 	choose(&opts.OneTurn, c.OneTurn)
 	chooseGiven(&opts.Attended, c.Attended)
 	chooseGiven(&opts.Questions, c.Questions)
-	configure := opts.Configure
-	opts.Configure = func(cfg *Config) {
-		if configure != nil {
-			configure(cfg)
-		}
+	return opts.Configuring(func(cfg *Config) {
 		choose(&cfg.Mode, c.DefaultMode)
 		chooseGiven(&cfg.FallbackModel, c.FallbackModel)
 		chooseGiven(&cfg.MaxAgents, c.MaxAgents)
@@ -53,8 +49,7 @@ func (c Choices) Over(opts SessionOptions) SessionOptions {
 		chooseGiven(&cfg.MaxSteps, c.MaxSteps)
 		chooseGiven(&cfg.Timeout, c.Timeout)
 		cfg.Allow, cfg.Deny = slices.Concat(cfg.Allow, c.Allow), slices.Concat(cfg.Deny, c.Deny)
-	}
-	return opts
+	})
 }
 
 func choose[T comparable](setting *T, value T) {

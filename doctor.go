@@ -17,6 +17,7 @@ import (
 	"github.com/tutti/tutti/internal/guard/lock"
 	"github.com/tutti/tutti/internal/outside"
 	"github.com/tutti/tutti/internal/store"
+	"github.com/tutti/tutti/internal/tool/shell"
 	"github.com/tutti/tutti/internal/worktree"
 )
 
@@ -233,11 +234,9 @@ func (c *checkup) checkGit(ctx context.Context) {
 }
 
 func (c *checkup) checkBash() {
-	for _, name := range []string{"bash", "/bin/bash"} { // where the bash tool looks
-		if path, err := exec.LookPath(name); err == nil {
-			c.note("bash", Fine, path)
-			return
-		}
+	if path, err := exec.LookPath(shell.Bash(c.places.Root)); err == nil {
+		c.note("bash", Fine, path)
+		return
 	}
 	c.note("bash", Broken, "not found, so no command can run; install it (on Windows, Git for Windows) and put it on PATH")
 }

@@ -65,17 +65,13 @@ func (r *Runtime) Hub(opts HubOptions) *Hub {
 
 // asDefaults keeps the hub's options from overriding what a stored session chose.
 func asDefaults(given SessionOptions) SessionOptions {
-	opts := given
-	opts.Model, opts.Effort, opts.Mode, opts.MaxCost = "", "", "", nil
-	opts.Configure = func(cfg *Config) {
-		if given.Configure != nil {
-			given.Configure(cfg)
-		}
+	opts := given.Configuring(func(cfg *Config) {
 		choose(&cfg.Model, given.Model)
 		choose(&cfg.Effort, strings.ToLower(given.Effort))
 		choose(&cfg.Mode, strings.ToLower(given.Mode))
 		chooseGiven(&cfg.MaxCost, given.MaxCost)
-	}
+	})
+	opts.Model, opts.Effort, opts.Mode, opts.MaxCost = "", "", "", nil
 	if opts.Warn == nil {
 		opts.Warn = func(string) {}
 	}

@@ -17,13 +17,7 @@ type keptChoices struct {
 func (r *Runtime) hubChoices() Records[keptChoices] { return RecordsOf[keptChoices](r, "hub.choices") }
 
 func (k keptChoices) over(opts SessionOptions) SessionOptions {
-	opts = k.Over(opts)
-	configure := opts.Configure
-	opts.Configure = func(cfg *Config) {
-		configure(cfg)
-		chooseGiven(&cfg.MaxCost, k.DefaultMaxCost)
-	}
-	return opts
+	return k.Over(opts).Configuring(func(cfg *Config) { chooseGiven(&cfg.MaxCost, k.DefaultMaxCost) })
 }
 
 // choicesOf leaves out model and effort, which the log has. It has mode and cost

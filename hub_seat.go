@@ -52,7 +52,7 @@ func (st *seat) open(dir string, opts SessionOptions) error {
 	if err != nil {
 		return err
 	}
-	seated, configure := *there, opts.Configure
+	seated, given := *there, opts
 	seated.seat, st.runtime = st, &seated
 	if opts.Warn == nil {
 		opts.Warn = st.hub.defaults.Warn
@@ -60,9 +60,8 @@ func (st *seat) open(dir string, opts SessionOptions) error {
 	opts.Configure = func(cfg *Config) {
 		st.base = *cfg
 		st.base.Allow, st.base.Deny = append([]string{}, cfg.Allow...), append([]string{}, cfg.Deny...)
-		if st.hub.defaults.Configure(&st.base); configure != nil {
-			configure(cfg)
-		}
+		st.hub.defaults.configure(&st.base)
+		given.configure(cfg)
 	}
 	if opts.Resume != nil {
 		if st.work, _, err = there.hubWork().Get(opts.Resume.ID); err != nil {

@@ -91,15 +91,8 @@ func mistake(err error) error {
 
 // scheduled adds a schedule's own settings to opts.
 func scheduled(s Schedule, opts SessionOptions) SessionOptions {
-	configure := opts.Configure
-	opts.Model, opts.Mode, opts.MaxCost = cmp.Or(s.Model, opts.Model), cmp.Or(s.Mode, opts.Mode), cmp.Or(s.MaxCost, opts.MaxCost)
-	opts.ModelOptional, opts.Configure = s.Flow != "", func(c *Config) {
-		if configure != nil {
-			configure(c)
-		}
-		c.Allow, c.Deny = append(c.Allow, s.Allow...), append(c.Deny, s.Deny...)
-	}
-	return opts
+	opts.ModelOptional = s.Flow != ""
+	return Choices{Model: s.Model, Mode: s.Mode, MaxCost: s.MaxCost, Allow: s.Allow, Deny: s.Deny}.Over(opts)
 }
 
 func tick(s Schedule) Input {

@@ -55,6 +55,22 @@ type SessionOptions struct {
 	only model.Model
 }
 
+// Configuring returns the options with configure run after their own Configure.
+func (o SessionOptions) Configuring(configure func(*Config)) SessionOptions {
+	first := o
+	o.Configure = func(cfg *Config) {
+		first.configure(cfg)
+		configure(cfg)
+	}
+	return o
+}
+
+func (o SessionOptions) configure(cfg *Config) {
+	if o.Configure != nil {
+		o.Configure(cfg)
+	}
+}
+
 // Start opens a session. Nothing runs until it is given input or resumed.
 func (r *Runtime) Start(opts SessionOptions) (*Session, error) {
 	if opts.Warn == nil {
@@ -142,9 +158,7 @@ func settings(places config.Places, opts SessionOptions) (Config, error) {
 	for _, warning := range warnings {
 		opts.Warn(warning)
 	}
-	if opts.Configure != nil {
-		opts.Configure(&cfg)
-	}
+	opts.configure(&cfg)
 	cfg.Model, cfg.Mode = cmp.Or(opts.Model, cfg.Model), cmp.Or(strings.ToLower(opts.Mode), cfg.Mode)
 	cfg.Effort = cmp.Or(strings.ToLower(opts.Effort), cfg.Effort)
 	if opts.MaxCost != nil {

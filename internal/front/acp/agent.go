@@ -160,7 +160,8 @@ func (a *agent) open(dir string, stored *tutti.Summary, servers []sdk.McpServer)
 		return nil, err
 	}
 	opts := a.opts.Session
-	opts.Resume, opts.Configure = stored, withServers(opts.Configure, servers)
+	opts = opts.Configuring(withServers(servers))
+	opts.Resume = stored
 	session, err := runtime.Start(opts)
 	if err != nil {
 		return nil, err

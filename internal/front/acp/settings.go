@@ -80,7 +80,7 @@ func (a *agent) SetSessionConfigOption(_ context.Context, req sdk.SetSessionConf
 }
 
 // withServers adds the editor's MCP servers, which the person set up there.
-func withServers(configure func(*tutti.Config), servers []sdk.McpServer) func(*tutti.Config) {
+func withServers(servers []sdk.McpServer) func(*tutti.Config) {
 	const source = "the editor"
 	added := map[string]tutti.MCPServerConfig{}
 	remote := func(name, transport, url string, headers []sdk.HttpHeader) {
@@ -103,9 +103,6 @@ func withServers(configure func(*tutti.Config), servers []sdk.McpServer) func(*t
 		}
 	}
 	return func(c *tutti.Config) {
-		if configure != nil {
-			configure(c)
-		}
 		maps.Copy(added, c.MCP)
 		c.MCP = added
 	}

@@ -8,14 +8,16 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // MaxReply bounds what is read of a service's reply or event, in bytes.
 const MaxReply = 8 << 20
 
-// Fetch makes a request, with a body if it has a content type. It follows no
+// fetch makes a request, with a body if it has a content type. It follows no
 // redirect, and its error omits the address, since both can give a token away.
-func Fetch(ctx context.Context, address, bearer, contentType, body string) (*http.Response, error) {
+func fetch(ctx context.Context, address, bearer, contentType, body string) (*http.Response, error) {
 	method, content := http.MethodGet, io.Reader(nil)
 	if contentType != "" {
 		method, content = http.MethodPost, strings.NewReader(body)
@@ -35,9 +37,28 @@ func Fetch(ctx context.Context, address, bearer, contentType, body string) (*htt
 	return resp, WithoutAddress(err)
 }
 
+// Reply is a service's answer.
+type Reply struct {
+	gjson.Result
+	Status     string
+	StatusCode int
+	Header     http.Header
+}
+
+// Post calls a service that answers in JSON.
+func Post(ctx context.Context, address, bearer, contentType, body string) (Reply, error) {
+	resp, err := fetch(ctx, address, bearer, contentType, body)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer func() { _ = resp.Body.Close() }() // only read
+	reply, err := io.ReadAll(io.LimitReader(resp.Body, MaxReply))
+	return Reply{gjson.ParseBytes(reply), resp.Status, resp.StatusCode, resp.Header}, err
+}
+
 // Open returns the file at an address.
 func Open(ctx context.Context, address, bearer string) (io.ReadCloser, error) {
-	resp, err := Fetch(ctx, address, bearer, "", "")
+	resp, err := fetch(ctx, address, bearer, "", "")
 	if err != nil {
 		return nil, err
 	}

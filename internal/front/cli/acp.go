@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -14,14 +15,7 @@ func acpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "acp", Short: "Serve an editor over the Agent Client Protocol, on standard input and output", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := f.options(cmd.Flags())
-			if err != nil {
-				return err
-			}
-			opts.Warn = complain
-			ctx, stop := onSignal(cmd.Context())
-			defer stop()
-			return withRuntime(func(runtime *tutti.Runtime) error {
+			return f.serve(cmd, func(ctx context.Context, runtime *tutti.Runtime, opts tutti.SessionOptions) error {
 				return acp.Serve(ctx, runtime, acp.Options{Session: opts, Version: version(), In: os.Stdin, Out: os.Stdout})
 			})
 		},

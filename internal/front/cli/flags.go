@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/tutti/tutti"
@@ -115,4 +116,17 @@ func override[T any](flags *pflag.FlagSet, name string, setting *T, value T) {
 	if flags.Changed(name) {
 		*setting = value
 	}
+}
+
+// serve runs a front end that starts sessions with these flags as their
+// defaults. Its context ends on a signal.
+func (f *sessionFlags) serve(cmd *cobra.Command, front func(context.Context, *tutti.Runtime, tutti.SessionOptions) error) error {
+	opts, err := f.options(cmd.Flags())
+	if err != nil {
+		return err
+	}
+	opts.Warn = complain
+	ctx, stop := onSignal(cmd.Context())
+	defer stop()
+	return withRuntime(func(runtime *tutti.Runtime) error { return front(ctx, runtime, opts) })
 }

@@ -31,10 +31,7 @@ For the MCP servers that tutti itself uses, see 'tutti mcp list'.`,
 		Example: `  claude mcp add tutti -- tutti mcp --max-cost 5`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := f.options(cmd.Flags())
 			switch {
-			case err != nil:
-				return err
 			case os.Getenv(servingMCP) != "":
 				return tutti.Usagef("'tutti mcp' does not run under itself; the agent tool starts sub-agents")
 			case isTerminal(os.Stdin):
@@ -43,10 +40,8 @@ For the MCP servers that tutti itself uses, see 'tutti mcp list'.`,
 			if err := os.Setenv(servingMCP, "1"); err != nil {
 				return err
 			}
-			opts.ApproveSteps, opts.Warn = yes, complain
-			ctx, stop := onSignal(cmd.Context())
-			defer stop()
-			return withRuntime(func(runtime *tutti.Runtime) error {
+			return f.serve(cmd, func(ctx context.Context, runtime *tutti.Runtime, opts tutti.SessionOptions) error {
+				opts.ApproveSteps = yes
 				if _, err := runtime.CheckOptions(opts); err != nil {
 					return blameFlag(err)
 				}

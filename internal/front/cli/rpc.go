@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 
@@ -21,14 +22,7 @@ At the end of input, the calls under way are finished.`,
   echo '{"id":1,"op":"sessions.start","params":{"input":{"text":"fix the failing test"},"wait":true}}' | tutti rpc`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			opts, err := f.options(cmd.Flags())
-			if err != nil {
-				return err
-			}
-			opts.Warn = complain
-			ctx, stop := onSignal(cmd.Context())
-			defer stop()
-			return withRuntime(func(runtime *tutti.Runtime) error {
+			return f.serve(cmd, func(ctx context.Context, runtime *tutti.Runtime, opts tutti.SessionOptions) error {
 				defer learnLater(runtime)
 				hub := runtime.Hub(tutti.HubOptions{Session: opts})
 				_, err := hub.Config()

@@ -60,21 +60,18 @@ func remedy(code string) string {
 
 // call returns the reply also with an error, which is a 200 unless it is about rate.
 func (s Slack) call(ctx context.Context, token, method string, form url.Values) (gjson.Result, error) {
-	resp, err := channel.Fetch(ctx, s.base()+"/"+method, token, "application/x-www-form-urlencoded", form.Encode())
+	reply, err := channel.Post(ctx, s.base()+"/"+method, token, "application/x-www-form-urlencoded", form.Encode())
 	if err != nil {
 		return gjson.Result{}, fmt.Errorf("%s: %w", method, err)
 	}
-	defer func() { _ = resp.Body.Close() }() // only read
-	body, err := io.ReadAll(io.LimitReader(resp.Body, channel.MaxReply))
-	reply := gjson.ParseBytes(body)
-	if err != nil || reply.Get("ok").Bool() {
-		return reply, err
+	if reply.Get("ok").Bool() {
+		return reply.Result, nil
 	}
 	code := reply.Get("error").Str
-	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After")) // with none, the usual wait
-	return reply, &channel.Refusal{
-		Reason: method + ": " + cmp.Or(code, resp.Status) + remedy(code), Wait: time.Duration(seconds) * time.Second,
-		Final: code != "" && !channel.Passing(resp.StatusCode) && !slices.Contains(passing, code),
+	seconds, _ := strconv.Atoi(reply.Header.Get("Retry-After")) // with none, the usual wait
+	return reply.Result, &channel.Refusal{
+		Reason: method + ": " + cmp.Or(code, reply.Status) + remedy(code), Wait: time.Duration(seconds) * time.Second,
+		Final: code != "" && !channel.Passing(reply.StatusCode) && !slices.Contains(passing, code),
 	}
 }
 

@@ -46,22 +46,19 @@ func (t Telegram) call(ctx context.Context, method string, params object) (gjson
 	if err != nil {
 		return gjson.Result{}, err
 	}
-	resp, err := channel.Fetch(ctx, t.base()+"/bot"+t.Token+"/"+method, "", "application/json", string(encoded))
+	reply, err := channel.Post(ctx, t.base()+"/bot"+t.Token+"/"+method, "", "application/json", string(encoded))
 	if err != nil {
 		return gjson.Result{}, fmt.Errorf("%s: %w", method, err)
 	}
-	defer func() { _ = resp.Body.Close() }() // only read
-	body, err := io.ReadAll(io.LimitReader(resp.Body, channel.MaxReply))
-	reply := gjson.ParseBytes(body)
-	if err != nil || reply.Get("ok").Bool() {
-		return reply.Get("result"), err
+	if reply.Get("ok").Bool() {
+		return reply.Get("result"), nil
 	}
 	description := reply.Get("description").Str
 	refusal := &channel.Refusal{
-		Reason: method + ": " + cmp.Or(description, resp.Status), Wait: time.Duration(reply.Get("parameters.retry_after").Int()) * time.Second,
-		Final: description != "" && !channel.Passing(resp.StatusCode),
+		Reason: method + ": " + cmp.Or(description, reply.Status), Wait: time.Duration(reply.Get("parameters.retry_after").Int()) * time.Second,
+		Final: description != "" && !channel.Passing(reply.StatusCode),
 	}
-	switch resp.StatusCode {
+	switch reply.StatusCode {
 	case http.StatusUnauthorized, http.StatusNotFound:
 		refusal.Reason += "; check TUTTI_TELEGRAM_TOKEN"
 	case http.StatusConflict:

@@ -66,18 +66,15 @@ type message struct {
 	ReasoningContent *string         `json:"reasoning_content,omitempty"`
 	Reasoning        string          `json:"reasoning,omitempty"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
-	ToolCalls        []function      `json:"tool_calls,omitempty"`
+	ToolCalls        []toolCall      `json:"tool_calls,omitempty"`
 }
 
-// function is a tool, or a call to one.
-type function struct {
+type toolCall struct {
 	ID       string `json:"id,omitempty"`
 	Type     string `json:"type"`
 	Function struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		Parameters  json.RawMessage `json:"parameters,omitempty"`
-		Arguments   string          `json:"arguments,omitempty"`
+		Name      string `json:"name"`
+		Arguments string `json:"arguments,omitempty"`
 	} `json:"function"`
 	// Extra carries Gemini's thought signature.
 	Extra json.RawMessage `json:"extra_content,omitempty"`
@@ -99,8 +96,8 @@ func (p protocol) Head(prompt *chat.Prompt) []byte {
 		Transforms    []string        `json:"transforms,omitzero"`
 		CacheControl  json.RawMessage `json:"cache_control,omitempty"`
 		Effort        string          `json:"reasoning_effort,omitempty"`
-		Tools         []function      `json:"tools,omitempty"`
-	}{Model: p.Model, Stream: true, StreamOptions: json.RawMessage(`{"include_usage":true}`), Effort: p.Effort}
+		Tools         []wire.Function `json:"tools,omitempty"`
+	}{Model: p.Model, Stream: true, StreamOptions: json.RawMessage(`{"include_usage":true}`), Effort: p.Effort, Tools: wire.Functions(prompt)}
 	if p.Thinking == wire.NoThinking {
 		head.Effort = ""
 	}
@@ -112,11 +109,6 @@ func (p protocol) Head(prompt *chat.Prompt) []byte {
 		if strings.HasPrefix(p.Model, "anthropic/") {
 			head.CacheControl = json.RawMessage(`{"type":"ephemeral"}`) // Claude caches only when asked
 		}
-	}
-	for _, t := range prompt.Tools {
-		tool := function{Type: "function"}
-		tool.Function.Name, tool.Function.Description, tool.Function.Parameters = t.Name, t.Description, t.Schema
-		head.Tools = append(head.Tools, tool)
 	}
 	body := wire.Open(head, "messages")
 	if system := wire.Instructions(prompt); system != "" {
@@ -170,7 +162,7 @@ func (p protocol) reply(m chat.Message) message {
 	for _, b := range m.Blocks {
 		switch {
 		case b.Type == chat.CallBlock:
-			call := function{ID: p.callID(b.ID), Type: "function", Extra: rawJSON(b.Opaque)}
+			call := toolCall{ID: p.callID(b.ID), Type: "function", Extra: rawJSON(b.Opaque)}
 			call.Function.Name, call.Function.Arguments = b.Name, b.Args
 			out.ToolCalls = append(out.ToolCalls, call)
 		case b.Type != chat.ThinkingBlock:

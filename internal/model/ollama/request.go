@@ -23,20 +23,16 @@ type message struct {
 	Content    string     `json:"content"`
 	Thinking   string     `json:"thinking,omitempty"`
 	Images     [][]byte   `json:"images,omitempty"`
-	ToolCalls  []function `json:"tool_calls,omitempty"`
+	ToolCalls  []toolCall `json:"tool_calls,omitempty"`
 	ToolName   string     `json:"tool_name,omitempty"`
 	ToolCallID string     `json:"tool_call_id,omitempty"`
 }
 
-// function is a tool, or a call to one.
-type function struct {
+type toolCall struct {
 	ID       string `json:"id,omitempty"`
-	Type     string `json:"type,omitempty"`
 	Function struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitempty"`
-		Parameters  json.RawMessage `json:"parameters,omitempty"`
-		Arguments   json.RawMessage `json:"arguments,omitempty"`
+		Name      string          `json:"name"`
+		Arguments json.RawMessage `json:"arguments,omitempty"`
 	} `json:"function"`
 }
 
@@ -45,18 +41,13 @@ func (p protocol) Head(prompt *chat.Prompt) []byte {
 		Model  string `json:"model"`
 		Stream bool   `json:"stream"`
 		// Left out, these drop old messages to make room, and nothing says so.
-		Truncate bool       `json:"truncate"`
-		Shift    bool       `json:"shift"`
-		Think    string     `json:"think,omitempty"`
-		Tools    []function `json:"tools,omitempty"`
-	}{Model: p.Model, Stream: true}
+		Truncate bool            `json:"truncate"`
+		Shift    bool            `json:"shift"`
+		Think    string          `json:"think,omitempty"`
+		Tools    []wire.Function `json:"tools,omitempty"`
+	}{Model: p.Model, Stream: true, Tools: wire.Functions(prompt)}
 	if p.Thinking != wire.NoThinking {
 		head.Think = p.Effort
-	}
-	for _, t := range prompt.Tools {
-		tool := function{Type: "function"}
-		tool.Function.Name, tool.Function.Description, tool.Function.Parameters = t.Name, t.Description, t.Schema
-		head.Tools = append(head.Tools, tool)
 	}
 	body := wire.Open(head, "messages")
 	if system := wire.Instructions(prompt); system != "" {
@@ -75,7 +66,7 @@ func (protocol) Items(m chat.Message) (items []any) {
 		case chat.ThinkingBlock:
 			said.Thinking += b.Text
 		case chat.CallBlock:
-			call := function{ID: b.ID}
+			call := toolCall{ID: b.ID}
 			call.Function.Name, call.Function.Arguments = b.Name, json.RawMessage(b.Args)
 			said.ToolCalls = append(said.ToolCalls, call)
 		case chat.ResultBlock:

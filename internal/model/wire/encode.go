@@ -47,6 +47,26 @@ func Instructions(p *chat.Prompt) string {
 	return strings.TrimSpace(p.System + "\n\n" + p.Context)
 }
 
+// Function is a tool as Chat Completions and Ollama both take it.
+type Function struct {
+	Type     string `json:"type"`
+	Function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		Parameters  json.RawMessage `json:"parameters,omitempty"`
+	} `json:"function"`
+}
+
+// Functions returns a prompt's tools.
+func Functions(p *chat.Prompt) (functions []Function) {
+	for _, t := range p.Tools {
+		f := Function{Type: "function"}
+		f.Function.Name, f.Function.Description, f.Function.Parameters = t.Name, t.Description, t.Schema
+		functions = append(functions, f)
+	}
+	return functions
+}
+
 // DataURL returns the image as a URL.
 func DataURL(image chat.Image) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)

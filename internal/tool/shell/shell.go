@@ -51,10 +51,15 @@ var unattended = []string{
 	"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
 }
 
+// Bash returns the path of the bash that runs the commands of the repository at root.
+func Bash(root string) string {
+	return cmp.Or(guard.FindProgram("bash", os.Getenv("PATH"), root), "/bin/bash")
+}
+
 // New returns a Shell. It starts no process before the first command.
 func New(options Options) *Shell {
 	s := &Shell{
-		launcher:    newLauncher(sync.OnceValue(func() string { return cmp.Or(guard.FindProgram("bash", os.Getenv("PATH"), options.Root), "/bin/bash") })),
+		launcher:    newLauncher(sync.OnceValue(func() string { return Bash(options.Root) })),
 		timeout:     cmp.Or(options.Timeout, 2*time.Minute),
 		longestWait: 10 * time.Minute,
 		grace:       5 * time.Second,
