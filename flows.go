@@ -29,6 +29,9 @@ func (r *Runtime) Flows() ([]*Flow, []error) { return spec.NewLibrary(r.places).
 
 // Flow reads a flow by name or from a file.
 func (r *Runtime) Flow(nameOrFile string) (*Flow, error) {
+	if err := r.offer().allowsFlow(nameOrFile); err != nil {
+		return nil, err
+	}
 	flow, err := spec.NewLibrary(r.places).Flow(nameOrFile)
 	return flow, usage(err)
 }
@@ -75,10 +78,16 @@ func (r *Runtime) Teams() ([]*Team, []error) { return spec.NewLibrary(r.places).
 // FlowRuns lists at most limit runs that keep accepts, newest first: those of
 // the working directory, or with everywhere set, all. A nil keep accepts any.
 func (r *Runtime) FlowRuns(everywhere bool, keep func(FlowRun) bool, limit int) ([]FlowRun, error) {
-	if everywhere {
-		return r.store.Runs("", keep, limit)
+	switch {
+	case !everywhere:
+		return r.store.Runs(r.places.Dir, keep, limit)
+	case r.offer() != nil:
+		return r.store.Runs("", func(run FlowRun) bool {
+			_, err := r.Find(run.Session)
+			return err == nil && (keep == nil || keep(run))
+		}, limit)
 	}
-	return r.store.Runs(r.places.Dir, keep, limit)
+	return r.store.Runs("", keep, limit)
 }
 
 // ClearCache forgets the repository's cached step results, and counts them.
@@ -87,6 +96,9 @@ func (r *Runtime) ClearCache() (int, error) { return r.store.ClearCache(r.places
 func (s *Session) startFlow(in Input) error {
 	if in.Images != nil || in.Schema != nil || in.Agent != "" {
 		return usage(errors.New("a flow takes only text, as its inputs"))
+	}
+	if err := s.runtime.offer().allowsFlow(in.Flow); err != nil && in.FlowSource == "" {
+		return err
 	}
 	request := tool.FlowRequest{Name: in.Flow, Task: in.Text, Inputs: in.Inputs, ByPerson: true, Source: in.FlowSource}
 	flow, err := s.host.Flow(s.Overview().Lead.Spec, request)

@@ -30,6 +30,7 @@ type Hub struct {
 	defaults SessionOptions
 	limits   config.Hub
 	ledger   *ledger
+	offer    *Offer
 	// claim is held by the home's one hub, and listening while its address holds.
 	claim, listening *flock.Flock
 
@@ -49,12 +50,14 @@ type HubOptions struct {
 	// Session is how a stored session is opened, and what Defaults returns. Its
 	// model, effort, mode and cost limit stand in for the configured ones.
 	Session SessionOptions
+	// Offer, if set, makes it a worker's. The runtime's directory must be on offer.
+	Offer *Offer
 }
 
 // Hub returns a hub with no open session.
 func (r *Runtime) Hub(opts HubOptions) *Hub {
 	own := *r
-	h := &Hub{runtime: &own, defaults: asDefaults(opts.Session), limits: config.Default().Hub, ledger: newLedger(), seats: map[string]*seat{}}
+	h := &Hub{runtime: &own, defaults: asDefaults(opts.Session), limits: config.Default().Hub, ledger: newLedger(), offer: opts.Offer, seats: map[string]*seat{}}
 	own.hub = h
 	if cfg, err := h.Config(); err == nil { // otherwise each session says what is wrong
 		h.limits = cfg.Hub

@@ -14,7 +14,9 @@ type keptChoices struct {
 	DefaultMaxCost *float64 `json:"default_max_cost_usd,omitempty"`
 }
 
-func (r *Runtime) hubChoices() Records[keptChoices] { return RecordsOf[keptChoices](r, "hub.choices") }
+func (r *Runtime) hubChoices() Records[keptChoices] {
+	return RecordsOf[keptChoices](r, r.offer().own("hub.choices"))
+}
 
 func (k keptChoices) over(opts SessionOptions) SessionOptions {
 	return k.Over(opts).Configuring(func(cfg *Config) { chooseGiven(&cfg.MaxCost, k.DefaultMaxCost) })

@@ -58,7 +58,7 @@ func (h *Hub) Spent() (today, limit float64) {
 // keepLedger loads the day's cost, and stores it from now on.
 func (h *Hub) keepLedger() (err error) {
 	l := h.ledger
-	l.table, l.limit = new(RecordsOf[spending](h.runtime, "hub.spending")), h.limits.DailyCost
+	l.table, l.limit = new(RecordsOf[spending](h.runtime, h.offer.own("hub.spending"))), h.limits.DailyCost
 	if l.spent, _, err = l.table.Get(""); err != nil {
 		return err
 	}

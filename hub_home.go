@@ -84,12 +84,14 @@ func (r *Runtime) HubToken() (token string, err error) {
 	return token, err
 }
 
-// Claim makes h the home's one hub until it closes. Call it first. From then on
+// Claim makes h the home's one hub, or its worker's, until it closes. Call it first. From then on
 // it keeps to the daily cost cap, and notes its work for Recover after a restart.
 func (h *Hub) Claim() error {
-	lock := h.runtime.hubLock(claimFile)
+	lock := h.runtime.hubLock(h.offer.own(claimFile))
 	if got, err := lock.TryLock(); err != nil {
 		return err
+	} else if !got && h.offer != nil {
+		return Usagef("this home has a worker called %s already; stop it first, or give this one another --name", h.offer.Worker)
 	} else if !got {
 		address, _ := h.runtime.FindHub()
 		return usage(fmt.Errorf("this home has a hub already, at %s; log in to it with 'tutti serve link', or stop it first",

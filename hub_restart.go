@@ -9,6 +9,8 @@ import (
 // work is stored for as long as a session's unfinished work is the hub's.
 type work struct {
 	Session string `json:"session"`
+	// Worker is set if that hub is a worker's.
+	Worker string `json:"worker,omitempty"`
 	// Asked is when each request that waits for a person was first made.
 	Asked map[string]time.Time `json:"asked,omitempty"`
 }
@@ -21,7 +23,12 @@ func (r *Runtime) begins(id string, resumed bool) error {
 		st.mu.Lock()
 		defer st.mu.Unlock()
 		st.begun.Store(true)
-		st.work.Session = id
+		st.work.Session, st.work.Worker = id, st.hub.offer.worker()
+		if !resumed && st.hub.offer != nil {
+			if err := r.workerSessions().Put(id, workerSession{st.work.Worker}); err != nil {
+				return err
+			}
+		}
 		if err := errors.Join(st.saveChoices(resumed), st.saveWork()); err != nil || st.hub.claim != nil {
 			return err
 		}
@@ -61,6 +68,9 @@ func (st *seat) noteClosed() (err error) {
 func (h *Hub) Recover() (resumed int, err error) {
 	left, err := h.runtime.hubWork().All()
 	for _, w := range left {
+		if w.Worker != h.offer.worker() {
+			continue
+		}
 		goesOn, failure := h.recover(w.Session)
 		if h.complain("resuming session "+w.Session, failure); goesOn {
 			resumed++

@@ -85,6 +85,9 @@ func (r *Runtime) Start(opts SessionOptions) (*Session, error) {
 		return nil, err
 	}
 	cfg, err := settings(places, opts)
+	if err == nil {
+		err = r.seat.confine(&cfg, opts)
+	}
 	if err != nil {
 		return nil, usage(err)
 	}
@@ -138,7 +141,7 @@ func (r *Runtime) placesOf(session *Summary) (config.Places, error) {
 	if session == nil {
 		return r.places, nil
 	}
-	places, err := config.Locate(r.getenv, session.Dir)
+	places, err := r.placesIn(session.Dir)
 	if err != nil {
 		err = fmt.Errorf("session %s needs its directory: %w", session.ID, err)
 	}

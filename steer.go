@@ -22,6 +22,9 @@ func (s *Session) Answer(agent, call string, answer Answer) error {
 	if !slices.Contains([]Answer{Deny, AllowOnce, AllowSession, AllowAlways}, answer) {
 		return usage(fmt.Errorf("%q is not an answer; use deny, once, session or always", answer))
 	}
+	if err := s.runtime.seat.allowsAnswer(answer); err != nil {
+		return err
+	}
 	by, rule := turn.Caller{Agent: agent, Call: call}, ""
 	s.engine.Inspect(func(state *turn.State) {
 		if request := state.Asking(by); request != nil {
@@ -52,6 +55,9 @@ func (s *Session) TakeBack(agent string) error { return s.steer(turn.TakeBack{Ag
 // SetMode changes the mode of the whole tree. It holds for every call that has
 // not started; those that wait for approval are judged again.
 func (s *Session) SetMode(mode string) error {
+	if err := s.runtime.seat.allowsMode(strings.ToLower(mode)); err != nil {
+		return err
+	}
 	s.steering.Lock()
 	defer s.steering.Unlock()
 	change, err := s.host.SetMode(strings.ToLower(mode))

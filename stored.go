@@ -21,10 +21,17 @@ type Found = store.Found
 // Search is Sessions for those that hold every word of query, in any letter
 // case: in the id, the title, the prompts to the lead or the text of its replies.
 func (r *Runtime) Search(ctx context.Context, query string, everywhere bool, limit int) ([]Found, error) {
-	if everywhere {
-		return r.store.Search(ctx, "", query, limit)
+	switch offer := r.offer(); {
+	case !everywhere:
+		return r.store.Search(ctx, r.places.Dir, query, limit)
+	case offer != nil:
+		offered, err := r.store.ListBelow(offer.Dirs, -1)
+		if err != nil {
+			return nil, err
+		}
+		return r.store.SearchAmong(ctx, offered, query, limit)
 	}
-	return r.store.Search(ctx, r.places.Dir, query, limit)
+	return r.store.Search(ctx, "", query, limit)
 }
 
 // Fork stores a new session with a copy of another's log and undo history. The

@@ -81,7 +81,7 @@ func (r *Runtime) In(dir string) (*Runtime, error) {
 	if dir == "" {
 		return r, nil
 	}
-	places, err := config.Locate(r.getenv, dir)
+	places, err := r.placesIn(dir)
 	if err != nil {
 		return nil, usage(err)
 	}
@@ -108,10 +108,13 @@ func (r *Runtime) getenv(name string) string {
 // Sessions lists at most limit sessions, newest first: those of the working
 // directory, or with everywhere set, all.
 func (r *Runtime) Sessions(everywhere bool, limit int) ([]Summary, error) {
-	if everywhere {
-		return r.store.List("", limit)
+	switch offer := r.offer(); {
+	case !everywhere:
+		return r.store.List(r.places.Dir, limit)
+	case offer != nil:
+		return r.store.ListBelow(offer.Dirs, limit)
 	}
-	return r.store.List(r.places.Dir, limit)
+	return r.store.List("", limit)
 }
 
 // Find returns the session whose id starts with id or, if id is empty, the
@@ -119,6 +122,9 @@ func (r *Runtime) Sessions(everywhere bool, limit int) ([]Summary, error) {
 func (r *Runtime) Find(id string) (Summary, error) {
 	if id != "" {
 		found, err := r.store.Find(strings.ToLower(strings.TrimSpace(id)))
+		if offer := r.offer(); offer != nil && (errors.Is(err, ErrNoSession) || err == nil && !offer.Covers(found.Dir)) {
+			return Summary{}, Usagef("%w as %q on worker %s; list them with 'tutti sessions --all --on %[3]s'", ErrNoSession, id, offer.Worker)
+		}
 		if errors.Is(err, ErrNoSession) {
 			err = UsageError{fmt.Errorf("%w; list them with 'tutti sessions --all'", err)}
 		}

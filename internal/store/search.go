@@ -26,15 +26,21 @@ type Found struct {
 
 // Search is List for the sessions that hold every word of query, in any letter
 // case: in the id, the title, or what a person and the lead said to each other.
-func (s *Store) Search(ctx context.Context, dir, query string, limit int) (found []Found, err error) {
-	words, candidates := strings.Fields(fold(query)), -1
-	if len(words) == 0 {
+func (s *Store) Search(ctx context.Context, dir, query string, limit int) ([]Found, error) {
+	candidates := -1
+	if strings.TrimSpace(query) == "" {
 		candidates = limit
 	}
 	sessions, err := s.List(dir, candidates)
 	if err != nil {
 		return nil, err
 	}
+	return s.SearchAmong(ctx, sessions, query, limit)
+}
+
+// SearchAmong is Search in these sessions.
+func (s *Store) SearchAmong(ctx context.Context, sessions []Summary, query string, limit int) (found []Found, err error) {
+	words := strings.Fields(fold(query))
 	for _, session := range sessions {
 		if len(found) == limit {
 			break

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -33,6 +34,17 @@ func (s *Store) List(dir string, limit int) ([]Summary, error) {
 		return s.summaries("ORDER BY updated DESC LIMIT ?", limit)
 	}
 	return s.summaries("WHERE dir = ? ORDER BY updated DESC LIMIT ?", dir, limit)
+}
+
+// ListBelow is List for some directories, and all that are below them.
+func (s *Store) ListBelow(dirs []string, limit int) ([]Summary, error) {
+	const separator = string(filepath.Separator)
+	clause, args := "WHERE false", []any{}
+	for _, dir := range dirs {
+		clause += " OR dir = ? OR instr(dir, ?) = 1"
+		args = append(args, dir, strings.TrimSuffix(dir, separator)+separator)
+	}
+	return s.summaries(clause+" ORDER BY updated DESC LIMIT ?", append(args, limit)...)
 }
 
 // Find returns the one session whose id starts with prefix.
