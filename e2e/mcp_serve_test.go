@@ -101,3 +101,12 @@ func TestTuttiMCPDoesNotRunUnderItself(t *testing.T) {
 func TestTuttiMCPRefusesWrongFlagsAtOnce(t *testing.T) {
 	newWorld(t).tutti("mcp", "--mode", "wrong").complains(2, "--mode")
 }
+
+func TestALeadsProfileMayNameItsModelAsClaudeCodeDoes(t *testing.T) {
+	w := newWorld(t)
+	w.write(".claude/agents/scout.md", "---\nname: scout\ndescription: Looks around\nmodel: haiku\n---\nYou scout.")
+	w.write(w.home+"/config.yaml", "model: "+claude+"\n")
+	w.play(agent("JOB", say("finished")))
+	equal(t, "answer", w.useMCP(w.mcpClient(), "agent", "task", "JOB", "profile", "scout")["text"], any("finished"))
+	has(t, w.last("JOB").Model, "claude-haiku")
+}

@@ -38,8 +38,8 @@ func (h *Host) Begin(chosen Chosen, lead chat.AgentSpec, before chat.Bounds) (op
 			return open, err
 		}
 	}
-	if chosen.Model == "" {
-		if err := h.checkPick(profile.Model, ""); err != nil {
+	if chosen.Model == "" && profile.Model != "" {
+		if profile.Model, err = h.leadModel(profile); err != nil {
 			return open, err
 		}
 	}
@@ -87,6 +87,17 @@ func (h *Host) Begin(chosen Chosen, lead chat.AgentSpec, before chat.Bounds) (op
 		open.Lead.Notice = strings.TrimSpace(open.Lead.Notice + "\n" + h.Undone())
 	}
 	return open, err
+}
+
+// leadModel returns the model that a profile names, as it would be for a
+// sub-agent of an ordinary lead.
+func (h *Host) leadModel(profile prompt.Profile) (string, error) {
+	usual := h.Settings.Model
+	if usual == "" {
+		usual, _ = h.models.Default() // with none, Begin says so if it matters
+	}
+	ref := modelFor(profile.Model, usual)
+	return ref, h.checkPick(ref, "")
 }
 
 // bounds keeps a resumed session from gaining rights or budget by the omission
