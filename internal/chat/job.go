@@ -27,6 +27,8 @@ type AgentSpec struct {
 	Limits string `json:"limits,omitempty"`
 	// From is the owner's Root, if this agent's is a worktree of its own.
 	From string `json:"from,omitempty"`
+	// On is the label of the workers that may run it, if it runs on another machine.
+	On string `json:"on,omitempty"`
 }
 
 // Isolated reports whether the agent works in a worktree of its own.

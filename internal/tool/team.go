@@ -43,6 +43,8 @@ type Task struct {
 	Schema                            json.RawMessage
 	Deadline                          time.Duration
 	Wait, Detach, Isolate             bool
+	// On is the label of the workers that may run it.
+	On string
 	// A flow may also say where it works, hold it to mode read, and let it close a team's task.
 	Place            *chat.AgentSpec
 	ReadOnly, Closes bool

@@ -30,6 +30,7 @@ type agentInput struct {
 	Wait    bool              `json:"wait,omitempty" jsonschema:"Return its report, not a job id"`
 	Detach  bool              `json:"detach,omitempty" jsonschema:"Let your turn end without it"`
 	Isolate bool              `json:"isolate,omitempty" jsonschema:"Use its own worktree, merged if it succeeds"`
+	On      string            `json:"on,omitempty" jsonschema:"A worker's label: isolate it on that machine"`
 	Flow    string            `json:"flow,omitempty" jsonschema:"Run this flow instead"`
 	Inputs  map[string]string `json:"inputs,omitempty" jsonschema:"The flow's, such as check: a command that must pass"`
 }
@@ -57,7 +58,7 @@ func spawn(_ context.Context, env *tool.Env, in agentInput) (tool.Result, error)
 		return tool.Result{}, errors.New("task is empty; say what the sub-agent should do")
 	}
 	if in.Flow != "" {
-		if in.Isolate || in.Profile+in.Model+in.Cwd != "" || in.Timeout != 0 || len(in.Schema) > len("null") {
+		if in.Isolate || in.Profile+in.Model+in.Cwd+in.On != "" || in.Timeout != 0 || len(in.Schema) > len("null") {
 			return tool.Result{}, errors.New("a flow takes only task, inputs, wait and detach; call again without the rest")
 		}
 		return tool.Result{}, env.Team.StartFlow(tool.FlowRequest{Name: in.Flow, Task: in.Task, Inputs: in.Inputs, Wait: in.Wait, Detach: in.Detach})
@@ -73,6 +74,7 @@ func spawn(_ context.Context, env *tool.Env, in agentInput) (tool.Result, error)
 	}
 	return tool.Result{}, env.Team.Spawn(tool.Task{
 		Text: in.Task, Profile: in.Profile, Model: in.Model, Dir: in.Cwd, Schema: in.Schema, Wait: in.Wait, Detach: in.Detach, Isolate: in.Isolate,
+		On:       strings.TrimSpace(in.On),
 		Deadline: time.Duration(min(in.Timeout, maxDeadline.Seconds()) * float64(time.Second)),
 	})
 }
