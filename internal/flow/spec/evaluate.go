@@ -13,8 +13,7 @@ import (
 )
 
 // Templates are parsed by text/template/parse but run here. text/template's own
-// executor prints Go's syntax, cannot be bounded, and calls methods by name,
-// which stops the linker from dropping unused ones: that is 4 MB of this program.
+// executor prints Go's syntax, and neither its time nor its memory can be bounded.
 
 const (
 	maxFilled = 16 << 20
