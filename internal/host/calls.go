@@ -12,6 +12,7 @@ import (
 	"github.com/tutti/tutti/internal/guard/gate"
 	"github.com/tutti/tutti/internal/guard/lock"
 	"github.com/tutti/tutti/internal/hook"
+	"github.com/tutti/tutti/internal/mcp"
 	"github.com/tutti/tutti/internal/model/provider"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/tool/shell"
@@ -27,9 +28,6 @@ func (h *Host) SetMode(mode string) (turn.SetMode, error) {
 		return turn.SetMode{}, err
 	}
 	h.gate.Store(g)
-	if g.Mode() == gate.Full && len(h.Settings.Ask) > 0 { // Claude Code's hold in every mode
-		h.Warn("mode full asks nothing, so what your ask rules cover runs unasked; 'tutti config ask' lists them")
-	}
 	return turn.SetMode{Mode: mode, Notice: g.Mode().Notice()}, nil
 }
 
@@ -53,7 +51,7 @@ func (c Config) keyVariables() []string { return append(KeyVariables(), c.Settin
 func (h *Host) confine() (err error) {
 	sandbox, temp := h.Settings.Sandbox, config.TempDirs(h.Getenv)
 	h.lock = lock.New(lock.Config{
-		UserHome: h.Places.UserHome, Hidden: []string{h.Places.Home, h.Places.State}, Temp: temp,
+		UserHome: h.Places.UserHome, Project: h.Places.Root, Hidden: []string{h.Places.Home, h.Places.State}, Temp: temp,
 		Readable: slices.Concat(h.stack.Readable(), sandbox.Read, []string{h.Log.Folder()}), Writable: sandbox.Write,
 		Environ: h.Environ, Keys: h.keyVariables(), Fetched: provider.Fetched, KeepEnv: sandbox.Env, Offline: !sandbox.Network,
 		Denied: func(root, path string, write bool) bool { return h.gate.Load().Denied(root, path, write) },
@@ -74,6 +72,14 @@ func (h *Host) Call(ctx context.Context, env *tool.Env, call engine.Call) (tool.
 	if err != nil {
 		return tool.Result{}, err
 	}
+	if reachesOut(t, p) {
+		if err := h.Log.Sync(); err != nil {
+			return tool.Result{}, err
+		}
+	}
+	if t.Name == "bash" && !p.ReadOnly && !p.Unlocked && !call.Approved && p.by.Mode() != gate.Full {
+		t.Run = h.watchingGit(t.Run)
+	}
 	run := func() (tool.Result, error) { // with its hooks, so that undo covers what a formatter does
 		result, err := t.Run(context.WithValue(ctx, passKey{}, p), env, p.call.Args)
 		return h.afterCall(ctx, env, p.call, p.hooks, result, err)
@@ -82,6 +88,15 @@ func (h *Host) Call(ctx context.Context, env *tool.Env, call engine.Call) (tool.
 		return h.redacted(run())
 	}
 	return h.redacted(h.tracked(ctx, env.Agent, call.Spec, p.File, run))
+}
+
+// reachesOut reports whether a call may do what a power cut would not take back,
+// such as a push. The log must then say for good that it began, or it could run twice.
+func reachesOut(t tool.Tool, p pass) bool {
+	if t.Effect != chat.Writes || p.ReadOnly || p.File != "" {
+		return false
+	}
+	return p.Unlocked || p.Harmful || strings.HasPrefix(t.Name, mcp.Prefix)
 }
 
 // pass is a call that may run, with its arguments as the hooks left them.

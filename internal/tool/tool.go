@@ -61,6 +61,8 @@ type Env struct {
 	Paths *guard.Paths
 	// Environ is the whole environment of a command. Nothing else is inherited.
 	Environ []string
+	// Redact, if set, is what will be done to the result.
+	Redact func(string) string
 	// Start, if set, starts a command in place of [exec.Cmd.Start], to confine it.
 	Start func(*exec.Cmd) error
 	// Explain, if set, returns a note on a failed command whose output suggests

@@ -21,18 +21,16 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 		return Decision{Verdict: Allow}
 	}
 	allowed := Decision{Verdict: Allow, Unlocked: in.Unlock}
-	if g.mode == Full && len(g.deny) == 0 {
-		return allowed
-	}
 	report := g.policy.Judge(ctx, in.Command, call.Dir, call.Root)
 	if d, found := g.deniesCommand(call, in.Command, in.Unlock, report); found {
 		return d
 	}
+	allowed.Harmful = slices.ContainsFunc(report.Parts, func(part *policy.Part) bool { return part.Harm != "" })
 	if allowed.ReadOnly = report.ReadOnly(); g.mode == Full {
 		return allowed
 	}
 
-	d, tool := Decision{Verdict: Ask, Unlocked: in.Unlock}, "bash"
+	d, tool := Decision{Verdict: Ask, Unlocked: in.Unlock, Harmful: allowed.Harmful}, "bash"
 	if in.Unlock {
 		tool = "unlock"
 	}

@@ -70,6 +70,8 @@ type Decision struct {
 	File string
 	// ReadOnly says that a command is known to change nothing.
 	ReadOnly bool
+	// Harmful says that the policy would ask about a command, were it not for a rule or the mode.
+	Harmful bool
 	// Rule is the one that denies the call or asks about it, if any does.
 	Rule string
 }
@@ -101,7 +103,7 @@ func New(config Config) (*Gate, error) {
 	if g.allow, err = g.parse(config.Allow...); err != nil {
 		return nil, err
 	}
-	if len(config.Ask) > 0 && g.mode != Full {
+	if len(config.Ask) > 0 {
 		if g.asking, err = g.matching(config.Ask...); err != nil {
 			return nil, err
 		}
@@ -175,7 +177,7 @@ func (g *Gate) Check(ctx context.Context, call Call) Decision {
 		}
 	}
 	if d.Verdict == Ask && call.Approved {
-		return Decision{Verdict: Allow, Unlocked: d.Unlocked, File: d.File, ReadOnly: d.ReadOnly}
+		return Decision{Verdict: Allow, Unlocked: d.Unlocked, File: d.File, ReadOnly: d.ReadOnly, Harmful: d.Harmful}
 	}
 	return d
 }

@@ -2,6 +2,7 @@ package lock
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -70,6 +71,8 @@ func (w *Workspace) cause(output, dir string, level Level) (cause string) {
 // obstacle says what p has against path, if anything.
 func (p *plan) obstacle(path string) string {
 	switch dir := filepath.Dir(path); {
+	case closesSockets() && isSocket(path) && !anyContains(p.sockets, path):
+		return "is a socket whose server could act outside the lock (give a server of your own a new one, as with tmux -L; the user can list this one in sandbox.write)"
 	case strings.HasPrefix(path, "/proc/") && p.at(path) == read:
 		return "belongs to the system or another process"
 	case p.at(path) == none:
@@ -82,6 +85,11 @@ func (p *plan) obstacle(path string) string {
 		return fmt.Sprintf("cannot be made or removed, because %s also holds protected files; use a folder inside it, or $TMPDIR", dir)
 	}
 	return ""
+}
+
+func isSocket(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&os.ModeSocket != 0
 }
 
 // pathsIn returns the real paths that a line of an error names, last first. A

@@ -41,15 +41,21 @@ const (
 // devices are all that is open in /dev: a disk's device would give away every file.
 var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm"}
 
-// restrictions returns what a version of Landlock can restrict. Signals and
-// abstract sockets are left alone: each command has a domain of its own, and
-// must be able to reach and stop a server that an earlier one started.
+// restrictions returns what a version of Landlock can restrict. Signals are left
+// alone: each command has a domain of its own, and must be able to stop a server
+// that an earlier one started.
 func restrictions(version int, offline bool) (attr unix.LandlockRulesetAttr, err error) {
 	attr.Handled_access_fs = treeRights | neverGranted
 	for right, since := range map[uint64]int{unix.LANDLOCK_ACCESS_FS_REFER: 2, unix.LANDLOCK_ACCESS_FS_TRUNCATE: 3, unix.LANDLOCK_ACCESS_FS_IOCTL_DEV: 5} {
 		if version < since {
 			attr.Handled_access_fs &^= right
 		}
+	}
+	if version >= socketsABI {
+		attr.Handled_access_fs |= socketRight
+	}
+	if version >= 6 {
+		attr.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
 	if !offline {
 		return attr, nil
@@ -118,6 +124,10 @@ func newSandbox(p plan) (*sandbox, error) {
 			return nil, err
 		}
 	}
+	if err := s.openSockets(&p); err != nil {
+		s.close()
+		return nil, err
+	}
 	return s, nil
 }
 
@@ -146,9 +156,17 @@ func (s *sandbox) cover(p *plan, path string, wanted access) error {
 }
 
 func (s *sandbox) grant(path string, access access) error {
-	if access == none {
-		return nil
+	switch access {
+	case read:
+		return s.allow(path, readRights, readRights)
+	case write:
+		return s.allow(path, fileRights, treeRights)
 	}
+	return nil
+}
+
+// allow adds a rule, with the rights that suit what is at path.
+func (s *sandbox) allow(path string, rights, ofFolder uint64) error {
 	// The path is real, so a link in it was made since, perhaps by a command.
 	file, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 	if slices.Contains([]error{unix.EMFILE, unix.ENFILE, unix.ENOMEM, unix.ENOSYS}, err) {
@@ -158,12 +176,9 @@ func (s *sandbox) grant(path string, access access) error {
 		return nil //nolint:nilerr // what is missing or out of reach stays closed
 	}
 	defer func() { _ = unix.Close(file) }()
-	rights := uint64(readRights)
-	if access == write {
-		var stat unix.Stat_t
-		if rights = fileRights; unix.Fstat(file, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFDIR {
-			rights = treeRights
-		}
+	var stat unix.Stat_t
+	if rights != ofFolder && unix.Fstat(file, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFDIR {
+		rights = ofFolder
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & s.handled, Parent_fd: int32(file)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(s.ruleset), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)

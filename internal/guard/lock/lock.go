@@ -9,6 +9,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tutti/tutti/internal/guard"
 )
@@ -17,6 +18,8 @@ import (
 // not exist.
 type Config struct {
 	UserHome string
+	// Project, if set, is the repository whose .env files have their secrets redacted.
+	Project string
 	// Hidden is tutti's home and state. The keys stored there are redacted.
 	Hidden []string
 	// Readable is what the file tools may read outside the repository. It also
@@ -44,16 +47,23 @@ type Lock struct {
 	config    Config
 	variables func() *variables
 	scratch   scratch
+	dotenvs   dotenvs
+	// began is when the first locked command was about to start.
+	began func() time.Time
 
 	mu         sync.Mutex
 	workspaces map[string]*Workspace // by root, both as named and real
 }
+
+// fileClockTick is how far the times of files lag behind the clock.
+const fileClockTick = 10 * time.Millisecond
 
 // New returns a Lock.
 func New(config Config) *Lock {
 	return &Lock{
 		config:     config,
 		variables:  sync.OnceValue(func() *variables { return sortVariables(config) }),
+		began:      sync.OnceValue(func() time.Time { return time.Now().Add(-fileClockTick) }),
 		workspaces: map[string]*Workspace{},
 	}
 }
@@ -61,6 +71,9 @@ func New(config Config) *Lock {
 // Enforced reports whether the operating system can confine commands. If not,
 // a locked command only goes without the secret variables.
 func (*Lock) Enforced() bool { return enforced() }
+
+// ClosesSockets reports whether it can also keep them from other programs' sockets.
+func (*Lock) ClosesSockets() bool { return closesSockets() }
 
 // Workspace returns the workspace of the repository, or of an isolated child's
 // worktree, which lies in a Hidden folder. Ask for the repository's first:

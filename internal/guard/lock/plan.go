@@ -2,6 +2,7 @@ package lock
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tutti/tutti/internal/guard"
 )
@@ -27,6 +28,10 @@ type plan struct {
 	root    string
 	git     gitLayout
 	offline bool
+	// sockets are the places whose servers a command may reach. In temp, it may
+	// reach those that were made since the first command began.
+	sockets, temp []string
+	began         time.Time
 }
 
 // set overrides what was set before for the same paths.

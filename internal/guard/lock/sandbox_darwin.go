@@ -13,6 +13,8 @@ const (
 
 var enforced = sync.OnceValue(func() bool { return exists(sandboxExec) })
 
+func closesSockets() bool { return false }
+
 // sandbox is a Seatbelt profile. It names paths, not inodes, so it never goes stale.
 type sandbox struct{ arguments []string }
 

@@ -9,7 +9,8 @@ import (
 
 const grantsWholeTrees = false
 
-func enforced() bool { return false }
+func enforced() bool      { return false }
+func closesSockets() bool { return false }
 
 // sandbox is never made here.
 type sandbox struct{}

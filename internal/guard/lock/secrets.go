@@ -73,7 +73,7 @@ func (v *variables) conceal(name, value string) bool {
 
 // secrets returns the keys and secret variables, longest first.
 func (l *Lock) secrets() []secret {
-	v := variables{secrets: slices.Clone(l.variables().secrets)}
+	v := variables{secrets: slices.Concat(l.variables().secrets, l.dotenvs.secrets(l.config))}
 	for _, key := range storedKeys(l.config.Hidden) { // afresh, for a login since the session began
 		v.conceal(key.name, key.value)
 	}

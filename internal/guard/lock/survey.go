@@ -9,6 +9,11 @@ import (
 	"github.com/tutti/tutti/internal/guard"
 )
 
+// services are the sockets that ordinary work needs: names, logs, Nix's builds,
+// and the databases that localhost would reach too.
+const services = `/run/systemd/resolve, /run/systemd/userdb, /run/systemd/journal, /dev/log, /run/nscd, /run/avahi-daemon, /var/lib/sss/pipes,
+	/nix/var/nix/daemon-socket, /run/postgresql, /run/mysqld, /run/redis, /var/lib/mysql/mysql.sock, /tmp/mysql.sock, /tmp/.s.PGSQL.5432`
+
 // survey is where the places that matter to a workspace really are, as of now.
 type survey struct {
 	root    string
@@ -23,6 +28,7 @@ type survey struct {
 	hidden, credentials      []string
 	temp, writable, readable []string
 	caches                   []cache
+	services                 []string
 }
 
 func (w *Workspace) survey() *survey {
@@ -52,6 +58,7 @@ func (w *Workspace) survey() *survey {
 	s.writable = landings(slices.DeleteFunc(writable, forged))
 	s.readable = landings(slices.DeleteFunc(readable, forged))
 	s.caches = slices.DeleteFunc(s.caches, func(c cache) bool { return forged(c.Route) })
+	s.services = landings(slices.DeleteFunc(user.locate(services), forged))
 	return s
 }
 
@@ -67,7 +74,7 @@ func (s *survey) isSecret(path string) bool {
 
 // plan says what the commands of a level may touch.
 func (s *survey) plan(level Level) plan {
-	p := plan{root: s.root, git: s.git, offline: s.offline}
+	p := plan{root: s.root, git: s.git, offline: s.offline, sockets: s.services, temp: s.temp}
 	p.set(read, "/")
 	p.set(read, s.home...)
 	p.set(read, s.settings...)
@@ -82,6 +89,9 @@ func (s *survey) plan(level Level) plan {
 	if level == Locked {
 		own = write
 		p.set(write, s.writable...)
+		if p.sockets = slices.Concat(p.sockets, s.writable, s.gitDirs); len(s.home) > 0 {
+			p.sockets = append(p.sockets, s.root)
+		}
 	}
 	p.set(none, s.hidden...)
 	p.set(none, slices.DeleteFunc(slices.Clone(s.credentials), func(path string) bool { return slices.Contains(s.readable, path) })...)

@@ -74,10 +74,10 @@ func (w *Workspace) bounds(level Level) guard.Bounds {
 	return bounds
 }
 
-// Confine sets the Paths, Environ, Start and Explain of a call.
+// Confine sets the Paths, Environ, Start, Explain and Redact of a call.
 func (w *Workspace) Confine(env *tool.Env, level Level) {
 	variables, dir := w.lock.variables(), env.Dir
-	env.Paths, env.Environ, env.Explain = w.paths[level], variables.unlocked, nil
+	env.Paths, env.Environ, env.Explain, env.Redact = w.paths[level], variables.unlocked, nil, w.lock.Redact
 	env.Start = func(command *exec.Cmd) error {
 		command.Env = slices.Concat(command.Env, w.lock.scratch.tempVariable())
 		return command.Start()
@@ -143,6 +143,7 @@ func (w *Workspace) build(level Level, guest Guest) (_ *sandbox, standIns []stri
 	s := w.survey()
 	s.makeCaches(w.lock.variables())
 	plan := s.plan(level)
+	plan.began = w.lock.began()
 	guest.admit(&plan, w.lock.user())
 	if standIns, err = w.lock.standIns(&plan); err != nil {
 		return nil, nil, err

@@ -369,6 +369,15 @@ func namesProgram(key string) bool {
 		among(key[strings.LastIndexByte(key, '.')+1:], "pager editor sshcommand command cmd fsmonitor helper external textconv clean smudge")
 }
 
+// IsRoutineSetting reports whether a key in lower case is harmless, or one that
+// git's everyday commands write.
+func IsRoutineSetting(key string) bool {
+	section, name := key[:strings.IndexByte(key, '.')], key[strings.LastIndexByte(key, '.')+1:]
+	return isHarmlessSetting(key) || among(section, "branch extensions index") ||
+		among(section+"."+name, `remote.url remote.fetch remote.gh-resolved remote.promisor remote.partialclonefilter submodule.url submodule.active
+		core.repositoryformatversion core.bare core.logallrefupdates core.symlinks core.precomposeunicode lfs.repositoryformatversion lfs.access`)
+}
+
 // isHarmlessSetting is a closed list, because git keeps adding keys that run programs.
 func isHarmlessSetting(key string) bool {
 	section, _, _ := strings.Cut(key, ".")

@@ -36,6 +36,9 @@ func (t *toolset) edit(ctx context.Context, env *tool.Env, in editInput) (tool.R
 		err = errNoChange
 	}
 	if err == nil {
+		err = checkNoMark(env, file.content, edited)
+	}
+	if err == nil {
 		err = file.save(edited)
 	}
 	if err != nil {

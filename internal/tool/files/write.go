@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -35,6 +36,9 @@ func (t *toolset) write(ctx context.Context, env *tool.Env, in writeInput) (tool
 			return tool.Result{}, explain("write", in.Path, err)
 		}
 	}
+	if err := checkNoMark(env, file.content, in.Content); err != nil {
+		return tool.Result{}, explain("write", in.Path, err)
+	}
 	if err := file.save(in.Content); err != nil {
 		return tool.Result{}, explain("write", in.Path, err)
 	}
@@ -48,4 +52,13 @@ func (t *toolset) write(ctx context.Context, env *tool.Env, in writeInput) (tool
 		lines++
 	}
 	return tool.Result{Text: fmt.Sprintf("%s %s (%s).", verb, in.Path, plural(lines, "line")), Patch: patch(file.content, in.Content)}, nil
+}
+
+// checkNoMark keeps a secret from being replaced by the mark that was shown in its place.
+func checkNoMark(env *tool.Env, before, after string) error {
+	const mark = "[redacted "
+	if env.Redact == nil || strings.Count(after, mark) <= strings.Count(before, mark) || env.Redact(before) == before {
+		return nil
+	}
+	return errors.New("it holds a secret, which you were shown as [redacted NAME], and that text would take its place; use edit on the other lines, or ask the user to list NAME in sandbox.env")
 }
