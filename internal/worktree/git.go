@@ -2,11 +2,14 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -36,6 +39,8 @@ var fixedArgs = []string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c
 // Git runs the git program on repositories that are not trusted.
 type Git struct {
 	environ []string
+	// ignores is the person's own ignore file, unless git's settings name another.
+	ignores string
 	program func() (string, error)
 }
 
@@ -53,6 +58,7 @@ func NewGit(environ []string, root string) *Git {
 			g.environ = append(g.environ, entry)
 		}
 	}
+	g.ignores = filepath.Join(cmp.Or(values["XDG_CONFIG_HOME"], filepath.Join(cmp.Or(values["HOME"], values["USERPROFILE"]), ".config")), "git", "ignore")
 	g.program = sync.OnceValues(func() (string, error) { return findGit(values["GIT_EXECUTABLE"], values["PATH"], root) })
 	return g
 }
@@ -90,23 +96,30 @@ func (c call) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 // run is for subcommands that read no file's content and change no ref, and for
 // the private git directory. All others need a call that is disarmed.
 func (c call) run(ctx context.Context, args ...string) ([]byte, error) {
+	var out bytes.Buffer
+	err := c.pipe(ctx, nil, &out, args...)
+	return out.Bytes(), err
+}
+
+// pipe is run with streams, either of which may be nil.
+func (c call) pipe(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
 	cmd, err := c.command(ctx, args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &stderr
+	err = cmd.Run()
 	complaint := strings.TrimSpace(stderr.String())
 	switch {
 	case err == nil:
-		return out, nil
+		return nil
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case strings.Contains(complaint, "not a git repository"):
-		return nil, ErrNoRepository
+		return ErrNoRepository
 	}
-	return out, fmt.Errorf("git %s: %s (%w)", args[0], complaint, err)
+	return fmt.Errorf("git %s: %s (%w)", args[0], complaint, err)
 }
 
 // lookUp runs a subcommand that prints one line, or exits with 1 if there is none.

@@ -173,15 +173,9 @@ func emptyCommit(ctx context.Context, git call) (string, error) {
 
 // fill copies files instead of checking them out, which would run filters.
 func (r *Repository) fill(ctx context.Context, owner tree, c child, files []string) error {
-	entries, err := os.ReadDir(owner.gitDir)
+	index, err := indexFiles(owner.gitDir)
 	if err != nil {
 		return err
-	}
-	index := []string{"index"}
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "sharedindex.") {
-			index = append(index, entry.Name())
-		}
 	}
 	if _, err := copyFiles(ctx, owner.gitDir, c.GitDir, index, nil); err != nil {
 		return err
@@ -202,16 +196,21 @@ func (r *Repository) filesToCopy(ctx context.Context, owner tree, globs []string
 	if err != nil {
 		return nil, err
 	}
-	state := r.stateIn(owner.dir)
-	var matched []string
+	matched, err := r.matching(ctx, owner.dir, globs)
+	return slices.Concat(listed.files, listed.others(matched)), err
+}
+
+// matching returns what the globs match in the tree at top, with all that is below it.
+func (r *Repository) matching(ctx context.Context, top string, globs []string) (matched []string, err error) {
+	state := r.stateIn(top)
 	for _, glob := range globs {
-		matches, err := expand(owner.dir, glob)
+		matches, err := expand(top, glob)
 		if err != nil {
 			return nil, fmt.Errorf("worktree.copy: %q: %w", glob, err)
 		}
 		for _, match := range matches {
-			err := filepath.WalkDir(filepath.Join(owner.dir, match), func(at string, d fs.DirEntry, _ error) error {
-				if file, _ := inside(owner.dir, at); !through(file, ".git") && (state == "" || !under(file, state)) {
+			err := filepath.WalkDir(filepath.Join(top, match), func(at string, d fs.DirEntry, _ error) error {
+				if file, _ := inside(top, at); !through(file, ".git") && (state == "" || !under(file, state)) {
 					matched = append(matched, file)
 				} else if d != nil && d.IsDir() {
 					return fs.SkipDir
@@ -223,5 +222,5 @@ func (r *Repository) filesToCopy(ctx context.Context, owner tree, globs []string
 			}
 		}
 	}
-	return slices.Concat(listed.files, listed.others(matched)), nil
+	return matched, nil
 }
