@@ -16,14 +16,15 @@ func runBench(ctx context.Context, args []string) error {
 	opts := bench.Options{Progress: os.Stderr}
 	flags := flag.NewFlagSet("rig bench", flag.ExitOnError)
 	peers := flags.String("peers", "tutti", "comma-separated `names`, from: "+strings.Join(bench.Peers(), ", "))
-	scenarios := flags.String("scenario", "start,loop,shell,fanout,prompt", "comma-separated `names`; also cold, fanout-N, flow-N, each-N, hub, hub-N, terminal (first-frame, idle, keys-idle, keys-200), keys-N, resume and resume-N")
+	scenarios := flags.String("scenario", "", "comma-separated `names`, which rig/README.md lists (default: all that the goals need)")
 	asJSON := flags.Bool("json", false, "print JSON, with every run's figures, instead of a table")
 	flags.StringVar(&opts.Bin, "bin", "", "`directories` to take the programs from (default: PATH)")
+	flags.StringVar(&opts.Fixtures, "fixtures", "", "`directory` to keep the large repositories and homes in, for the next time")
 	flags.IntVar(&opts.Runs, "runs", 3, "runs per peer and scenario")
 	flags.DurationVar(&opts.Timeout, "timeout", 2*time.Minute, "limit for one run")
 	flags.StringVar(&opts.Keep, "keep", "", "`directory` to keep each last run's output and requests in")
 	_ = flags.Parse(args) // it exits on an error
-	opts.Peers, opts.Scenarios = strings.Split(*peers, ","), strings.Split(*scenarios, ",")
+	opts.Peers, opts.Scenarios = strings.Split(*peers, ","), strings.FieldsFunc(*scenarios, func(r rune) bool { return r == ',' })
 
 	report, err := bench.Run(ctx, opts)
 	switch {
@@ -32,5 +33,5 @@ func runBench(ctx context.Context, args []string) error {
 	case *asJSON:
 		return errors.Join(err, json.NewEncoder(os.Stdout).Encode(report))
 	}
-	return errors.Join(err, report.WriteTable(os.Stdout))
+	return errors.Join(err, report.WriteTable(os.Stdout), report.WriteGoals(os.Stdout))
 }

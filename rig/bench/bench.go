@@ -6,19 +6,23 @@ package bench
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
 
 // Options says what to measure.
 type Options struct {
-	Peers, Scenarios []string
-	Bin              string // directories holding the programs; if empty, PATH
+	Peers, Scenarios []string // with no scenario, those of the goals
+	Fixtures         string   // where to keep what is slow to make; if empty, nowhere beyond this call
+	Bin              string   // directories holding the programs; if empty, PATH
 	Runs             int
 	Timeout          time.Duration // for one run
 	Keep             string        // if set, where to keep output and requests
@@ -31,6 +35,10 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if opts.Runs < 1 {
 		return nil, errors.New("--runs must be at least 1")
 	}
+	var alone []string
+	if len(opts.Scenarios) == 0 {
+		opts.Scenarios, alone = goalScenarios()
+	}
 	scenarios, err := findScenarios(opts.Scenarios)
 	if err != nil {
 		return nil, err
@@ -42,10 +50,26 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err := errors.Join(requireLoopbackOnly(), adoptOrphans()); err != nil {
 		return nil, err
 	}
+	if opts.Fixtures == "" {
+		opts.Fixtures = filepath.Join(os.TempDir(), "rig-"+rand.Text())
+		defer func() { _ = os.RemoveAll(opts.Fixtures) }()
+	}
+	if opts.Fixtures, err = filepath.Abs(opts.Fixtures); err != nil {
+		return nil, err
+	}
 	report := &Report{Peers: opts.Peers}
 	for _, s := range scenarios {
 		results := make([]Result, len(peers))
-		for run := range opts.Runs {
+		for i, p := range peers {
+			if p.driver != &tutti && (s.own || slices.Contains(alone, s.name)) {
+				results[i] = Result{Peer: p.name, Status: statusSkipped}
+			}
+		}
+		runs := opts.Runs
+		if s.brief {
+			runs *= 5
+		}
+		for run := range runs {
 			for turn := range peers {
 				i := (turn + run) % len(peers) // nobody always goes first
 				if results[i].Status == "" || results[i].Status == statusOK && !s.once {

@@ -85,7 +85,7 @@ func judgeFanout(t *trial, n int) ([]Metric, error) {
 		spans = append(spans, [2]int64{entries[0].ArrivalNS, answered})
 	}
 	metrics := []Metric{
-		lower("wall - ideal ms", ms(t.endNS-t.startNS)-idealMS),
+		lower(overhead, ms(t.endNS-t.startNS)-idealMS),
 		lower("last answer to parent ms", ms(lastDelivered-lastAnswered)),
 	}
 	return append(append(metrics, t.resources()...),

@@ -32,7 +32,7 @@ func flowOfItems(n int) scenario {
 
 func flow(family string, n int, steps, needs, answers string) scenario {
 	s := fanout(n)
-	s.name = fmt.Sprint(family, "-", n)
+	s.name, s.own = fmt.Sprint(family, "-", n), true
 	s.flow = "steps:\n" + steps + "  - id: last\n    needs:\n" + needs + "    prompt: |\n      Do job " + mainMarker + "\n" + answers
 	s.script = func(d *driver, place scratch) standin.Script {
 		script := standin.Script{{Marker: mainMarker}}

@@ -31,7 +31,7 @@ const (
 // hub has one session with one viewer work alone, and then n of each at once.
 func hub(n int) scenario {
 	return scenario{
-		name: fmt.Sprint("hub-", n),
+		name: fmt.Sprint("hub-", n), own: true,
 		script: func(d *driver, place scratch) (script standin.Script) {
 			steps := make([]standin.Step, hubSteps)
 			for i := range steps {
@@ -45,16 +45,16 @@ func hub(n int) scenario {
 			}
 			return script
 		},
-		clients: func(ctx context.Context, url string) error {
+		clients: func(ctx context.Context, url string) ([]Metric, error) {
 			if err := viewedSession(ctx, url, childMarker(0)); err != nil {
-				return err
+				return nil, err
 			}
 			sessions, ctx := errgroup.WithContext(ctx)
 			for i := range n {
 				sessions.Go(func() error { return viewedSession(ctx, url, childMarker(i+1)) })
 				time.Sleep(hubPace / time.Duration(n)) // people do not work in step
 			}
-			return sessions.Wait()
+			return nil, sessions.Wait()
 		},
 		judge: func(t *trial) ([]Metric, error) {
 			outputs := make([]string, hubSteps)
@@ -81,7 +81,7 @@ func hub(n int) scenario {
 }
 
 // serving runs a hub for as long as its clients need it.
-func (t *trial) serving(ctx context.Context, cmd *exec.Cmd, now func() int64, clients func(context.Context, string) error) error {
+func (t *trial) serving(ctx context.Context, cmd *exec.Cmd, now func() int64, clients func(context.Context, string) ([]Metric, error)) error {
 	var complaints strings.Builder
 	greeting, err := cmd.StdoutPipe()
 	if err != nil {
@@ -94,7 +94,7 @@ func (t *trial) serving(ctx context.Context, cmd *exec.Cmd, now func() int64, cl
 	go func() {
 		line, err := bufio.NewReader(greeting).ReadString('\n')
 		if err == nil {
-			err = clients(ctx, strings.TrimSpace(strings.TrimPrefix(line, "The hub is at")))
+			t.figures, err = clients(ctx, strings.TrimSpace(strings.TrimPrefix(line, "The hub is at")))
 		}
 		stop(cmp.Or(err, finished))
 	}()

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-const statusOK = "ok"
+const statusOK, statusSkipped = "ok", "-"
 
 var errUnsupported = errors.New("unsupported")
 
@@ -28,7 +28,7 @@ type ScenarioReport struct {
 // Result has figures only if every run was verified.
 type Result struct {
 	Peer    string   `json:"peer"`
-	Status  string   `json:"status"` // ok, failed or unsupported
+	Status  string   `json:"status"` // ok, failed, unsupported, or - if it was not asked for
 	Reason  string   `json:"reason,omitempty"`
 	Metrics []Metric `json:"metrics,omitempty"`
 }

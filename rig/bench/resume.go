@@ -4,9 +4,13 @@ package bench
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"github.com/tutti/tutti/rig/standin"
 )
@@ -18,21 +22,41 @@ const (
 	// roundEvents is about how many events tutti stores for that.
 	roundEvents = 115
 	window      = 200_000
+
+	changedFile, changedText = "notes.txt", "All were read."
 )
+
+// longSession is a home whose latest session has about n events.
+func longSession(n int) *fixture {
+	return &fixture{
+		name: fmt.Sprint("session-", n), files: loopSteps, restored: true,
+		adopt: func(ctx context.Context, p peer, place scratch, opts Options) error {
+			if err := errors.Join(os.RemoveAll(place.state()), os.RemoveAll(filepath.Join(place.repo(), changedFile))); err != nil {
+				return err
+			}
+			if _, err := score(ctx, p, warmUp(scenario{}), place, opts); err != nil {
+				return err
+			}
+			opts.Timeout = time.Hour
+			_, err := score(ctx, p, history(n), place, opts)
+			return err
+		},
+	}
+}
+
+func resuming(*driver, scratch) standin.Script {
+	return standin.Script{{Marker: mainMarker, Improvise: func(req *standin.Request) standin.Step {
+		if req.Replies == 0 {
+			return standin.Step{Text: "This session has no history."}
+		}
+		return standin.Step{Text: mainAnswer}
+	}}}
+}
 
 // resume opens the terminal UI on a stored session of about n events.
 func resume(n int) scenario {
-	past := history((n + roundEvents - 1) / roundEvents)
 	return scenario{
-		name: fmt.Sprint("resume-", n), history: &past,
-		script: func(*driver, scratch) standin.Script {
-			return standin.Script{{Marker: mainMarker, Improvise: func(req *standin.Request) standin.Step {
-				if req.Replies == 0 {
-					return standin.Step{Text: "This session has no history."}
-				}
-				return standin.Step{Text: mainAnswer}
-			}}}
-		},
+		name: fmt.Sprint("resume-", n), own: true, fixture: longSession(n), resume: true, script: resuming,
 		use: func(c *console) ([]Metric, error) {
 			figures, err := c.open()
 			if err != nil {
@@ -45,8 +69,9 @@ func resume(n int) scenario {
 	}
 }
 
-// history is one long turn, compacted whenever it fills the window.
-func history(rounds int) scenario {
+// history is one long turn, compacted whenever it fills the window, that ends by writing a file.
+func history(n int) scenario {
+	rounds := int64((n + roundEvents - 1) / roundEvents)
 	return scenario{
 		name: "history", events: true,
 		script: func(_ *driver, place scratch) standin.Script {
@@ -63,21 +88,23 @@ func history(rounds int) scenario {
 			var played atomic.Int64
 			return standin.Script{
 				{Marker: mainMarker, Window: window, Improvise: func(*standin.Request) standin.Step {
-					if played.Add(1) > int64(rounds) {
-						return standin.Step{Text: "That was all."}
+					switch left := rounds - played.Add(1); {
+					case left >= 0:
+						return round
+					case left == -1:
+						return standin.Step{Calls: []standin.Call{call("write", object{"path": changedFile, "content": changedText + "\n"})}}
 					}
-					return round
+					return standin.Step{Text: "That was all."}
 				}},
 				{Marker: childMarker(0), Steps: []standin.Step{{Calls: reads(agentReads)}}},
 				{Side: true, Final: "The job is " + mainMarker},
 			}
 		},
 		judge: func(t *trial) ([]Metric, error) {
-			events := bytes.Count(t.printed, []byte(`"seq":`))
-			if events == 0 {
-				return nil, errors.New("tutti printed no events")
+			if events := bytes.Count(t.printed, []byte(`"seq":`)); events < n*9/10 {
+				return nil, fmt.Errorf("tutti printed %d events, want about %d", events, n)
 			}
-			return []Metric{{Name: "events", Value: float64(events)}}, nil
+			return nil, nil
 		},
 	}
 }

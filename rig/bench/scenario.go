@@ -17,61 +17,71 @@ const (
 	shellSteps = 50
 )
 
+// The names of metrics that several scenarios have.
+const overhead, memory = "wall - ideal ms", "peak RSS MB"
+
 // scenario is a script and the figures to take from a run of it.
 type scenario struct {
 	name   string
 	agents int  // sub-agents spawned
+	own    bool // only tutti can run it
 	cold   bool // skip the warm-up launch
 	once   bool // its figures do not vary
+	brief  bool // it takes milliseconds, so it needs more runs and can have them
 	events bool // have the CLI print its events
+	resume bool // go on with the latest session
+	tls    bool // serve the model over TLS
 	script func(*driver, scratch) standin.Script
-	judge  func(*trial) ([]Metric, error)
+	// judge, if set, takes the figures from the finished run.
+	judge func(*trial) ([]Metric, error)
 
-	// use, in place of judge, sits at the CLI's terminal UI.
+	// use sits at the CLI's terminal UI.
 	use func(*console) ([]Metric, error)
-	// clients, if set, use a hub that is started in place of a run.
-	clients func(ctx context.Context, url string) error
+	// clients use a hub that is started in place of a run.
+	clients func(ctx context.Context, url string) ([]Metric, error)
 	// flow is a flow file, to run in place of a prompt.
 	flow string
-	// history is played first, to leave a session that this one resumes.
-	history *scenario
+	// fixture is where it runs, if not in a new scratch directory.
+	fixture *fixture
+}
+
+// family is the scenarios called NAME-N.
+type family struct {
+	of          func(n int) scenario
+	least, most int
 }
 
 func findScenarios(names []string) (found []scenario, err error) {
+	cold, secure := start("cold"), start("start-tls")
+	cold.cold, secure.tls = true, true
 	known := map[string][]scenario{
-		"start": {start("start", false)}, "cold": {start("cold", true)}, "loop": {loop()}, "shell": {shell()},
-		"fanout": {fanout(8), fanout(64), fanout(512)}, "prompt": {prompt()}, "hub": {hub(200)},
+		"start": {start("start")}, "cold": {cold}, "start-tls": {secure}, "loop": {loop()}, "shell": {shell()},
+		"fanout": {fanout(8), fanout(64), fanout(512)}, "prompt": {prompt()}, "hub": {hub(200)}, "search": {search()}, "gigabyte": {gigabyte()},
 		"first-frame": {firstFrame()}, "idle": {idle()}, "keys-idle": {keysIdle()}, "resume": {resume(1000), resume(100_000)},
 		"terminal": {firstFrame(), idle(), keysIdle(), keysBusy(200)},
 	}
+	families := map[string]family{
+		"fanout": {fanout, 1, 4096}, "flow": {flowOfSteps, 1, 4096}, "each": {flowOfItems, 1, 4096}, "keys": {keysBusy, 1, 1024}, "hub": {hub, 1, 1000},
+		"resume": {resume, 1, 1e6}, "commands": {commandViews, 1, 1e6}, "web": {webViews, 1, 1e6},
+		"repository": {repository, 0, 1e6}, "sessions": {stored, 0, 1e5}, "recall": {recall, sessionMessages, 1e7},
+	}
 	for _, name := range names {
-		family, count, _ := strings.Cut(name, "-")
-		switch n, _ := strconv.Atoi(count); {
-		case n <= 0:
-		case family == "fanout" && n <= 4096:
-			known[name] = []scenario{fanout(n)}
-		case family == "flow" && n <= 4096:
-			known[name] = []scenario{flowOfSteps(n)}
-		case family == "each" && n <= 4096:
-			known[name] = []scenario{flowOfItems(n)}
-		case family == "keys" && n <= 1024:
-			known[name] = []scenario{keysBusy(n)}
-		case family == "hub" && n <= 1000:
-			known[name] = []scenario{hub(n)}
-		case family == "resume" && n <= 200_000:
-			known[name] = []scenario{resume(n)}
+		prefix, count, _ := strings.Cut(name, "-")
+		n, err := strconv.Atoi(count)
+		if f := families[prefix]; err == nil && f.of != nil && f.least <= n && n <= f.most {
+			known[name] = []scenario{f.of(n)}
 		}
 		if known[name] == nil {
-			return nil, fmt.Errorf("unknown scenario %q", name)
+			return nil, fmt.Errorf("unknown scenario %q; rig/README.md lists them", name)
 		}
 		found = append(found, known[name]...)
 	}
 	return found, nil
 }
 
-func start(name string, cold bool) scenario {
+func start(name string) scenario {
 	return scenario{
-		name: name, cold: cold,
+		name: name, brief: true,
 		script: func(*driver, scratch) standin.Script { return standin.Script{{Marker: mainMarker}} },
 		judge: func(t *trial) ([]Metric, error) {
 			entries, err := t.verified(mainMarker)
@@ -88,13 +98,13 @@ func start(name string, cold bool) scenario {
 
 func loop() scenario {
 	read := func(d *driver, place scratch, i int) standin.Call { return d.read(place.file(i)) }
-	return sequence("loop", loopSteps, read, fileText, func(t *trial, entries []standin.Entry) []Metric {
+	return sequence("loop", loopSteps, read, fileText, func(t *trial, entries []standin.Entry) ([]Metric, error) {
 		g := gaps(entries)
 		return append([]Metric{
 			lower("gap ms, all", median(g)),
 			lower("gap ms, first 20", median(g[:20])),
 			lower("gap ms, last 20", median(g[len(g)-20:])),
-		}, t.resources()...)
+		}, t.resources()...), nil
 	})
 }
 
@@ -102,28 +112,31 @@ func shell() scenario {
 	// The doubled space tells the command's output from a quote of the command.
 	echo := func(d *driver, _ scratch, i int) standin.Call { return d.shell(fmt.Sprintf("echo step  %03d", i)) }
 	output := func(i int) string { return fmt.Sprintf("step %03d", i) }
-	return sequence("shell", shellSteps, echo, output, func(_ *trial, entries []standin.Entry) []Metric {
-		return []Metric{lower("gap ms", median(gaps(entries)))}
+	s := sequence("shell", shellSteps, echo, output, func(_ *trial, entries []standin.Entry) ([]Metric, error) {
+		return []Metric{lower("gap ms", median(gaps(entries)))}, nil
 	})
+	s.brief = true
+	return s
 }
 
 func prompt() scenario {
 	read := func(d *driver, place scratch, i int) standin.Call { return d.read(place.file(i)) }
-	s := sequence("prompt", loopSteps, read, fileText, func(_ *trial, entries []standin.Entry) []Metric {
+	s := sequence("prompt", loopSteps, read, fileText, func(t *trial, entries []standin.Entry) ([]Metric, error) {
 		first, _ := entries[0].Request() // the server has parsed them all before
-		prev, stable := first, 0
+		prev, changed := first, 0
 		for _, e := range entries[1:] {
 			next, _ := e.Request()
-			if next.Extends(prev) {
-				stable++
+			if !next.Extends(prev) {
+				changed++
 			}
 			prev = next
 		}
 		return []Metric{
 			lower("system+tools bytes", float64(first.PromptBytes())),
 			lower("first body bytes", float64(entries[0].Bytes)),
-			{Name: "stable prefix %", Value: 100 * float64(stable) / loopSteps, Better: "higher"},
-		}
+			lower("changed prefixes", float64(changed)),
+			lower("other requests", float64(len(t.entries)-len(entries))),
+		}, nil
 	})
 	s.once = true
 	return s
@@ -131,7 +144,7 @@ func prompt() scenario {
 
 // sequence is a scenario of n steps of one tool call each, then an answer.
 func sequence(name string, n int, call func(*driver, scratch, int) standin.Call, output func(int) string,
-	figures func(*trial, []standin.Entry) []Metric) scenario {
+	figures func(*trial, []standin.Entry) ([]Metric, error)) scenario {
 	return scenario{
 		name: name,
 		script: func(d *driver, place scratch) standin.Script {
@@ -150,7 +163,7 @@ func sequence(name string, n int, call func(*driver, scratch, int) standin.Call,
 			if err != nil {
 				return nil, err
 			}
-			return figures(t, entries), nil
+			return figures(t, entries)
 		},
 	}
 }
@@ -167,6 +180,6 @@ func (c cost) resources() []Metric {
 	return []Metric{lower("CPU ms", ms(int64(c.cpu))), peakMemory(c.peakKB)}
 }
 
-func peakMemory(kb int) Metric { return lower("peak RSS MB", float64(kb)/1024) }
+func peakMemory(kb int) Metric { return lower(memory, float64(kb)/1024) }
 
 func ms(ns int64) float64 { return float64(ns) / 1e6 }

@@ -17,10 +17,14 @@ const nobody = 65534
 // scratch is a throwaway directory with a git repository and a HOME.
 type scratch string
 
-func (s scratch) repo() string      { return filepath.Join(string(s), "repo") }
-func (s scratch) home() string      { return filepath.Join(string(s), "home") }
-func (s scratch) temp() string      { return filepath.Join(string(s), "tmp") }
-func (s scratch) file(i int) string { return filepath.Join(s.repo(), fmt.Sprintf("data/f%04d.txt", i)) }
+func (s scratch) repo() string  { return filepath.Join(string(s), "repo") }
+func (s scratch) home() string  { return filepath.Join(string(s), "home") }
+func (s scratch) temp() string  { return filepath.Join(string(s), "tmp") }
+func (s scratch) state() string { return filepath.Join(s.home(), ".tutti") }
+
+func (s scratch) file(i int) string {
+	return filepath.Join(s.repo(), fmt.Sprintf("data/%d/f%04d.txt", i/loopSteps, i))
+}
 
 // fileText is 4 KB in 64 lines, no two alike in the whole repository.
 func fileText(i int) string {
@@ -33,7 +37,7 @@ func fileText(i int) string {
 
 // populate commits that many files to a new repository.
 func (s scratch) populate(files int) error {
-	for _, dir := range []string{s.home(), s.temp()} {
+	for _, dir := range []string{s.home(), s.temp(), s.repo()} {
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err
 		}
@@ -43,11 +47,16 @@ func (s scratch) populate(files int) error {
 			return err
 		}
 	}
+	return s.commit()
+}
+
+// commit puts all that is in the repository into git.
+func (s scratch) commit() error {
 	if err := s.handOver(string(s)); err != nil {
 		return err
 	}
 	out, err := s.command("/usr/bin:/bin", "/bin/sh", "-c",
-		"git init -qb main && git add . && git -c user.name=rig -c user.email=rig@example.com commit -qm files").CombinedOutput()
+		"git init -qb main && git add . && git -c user.name=rig -c user.email=rig@example.com -c gc.autoDetach=false commit --allow-empty -qm files").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("making the repository: %w: %s", err, out)
 	}
@@ -59,6 +68,9 @@ func (s scratch) configure(files map[string]string) error {
 		if err := writeFile(filepath.Join(s.home(), name), text); err != nil {
 			return err
 		}
+	}
+	if len(files) == 0 { // a fixture's home is large
+		return nil
 	}
 	return s.handOver(s.home())
 }

@@ -23,7 +23,7 @@ func (r *Report) WriteTable(out io.Writer) error {
 		for _, result := range s.Results {
 			if result.Status == statusOK {
 				metrics = result.Metrics
-			} else {
+			} else if result.Status != statusSkipped {
 				reasons = append(reasons, fmt.Sprintf("%s, %s: %s: %s\n", s.Name, result.Peer, result.Status, result.Reason))
 			}
 		}
@@ -31,7 +31,7 @@ func (r *Report) WriteTable(out io.Writer) error {
 			cells := []string{s.Name, m.Name}
 			for _, result := range s.Results {
 				if result.Status == statusOK {
-					cells = append(cells, figure(result.Metrics[i].Value))
+					cells = append(cells, number(result.Metrics[i].Value))
 				} else {
 					cells = append(cells, result.Status)
 				}
@@ -62,7 +62,7 @@ func ratio(results []Result, metric int, better string) string {
 	return fmt.Sprintf("%.2f (%s)", value(ours)/value(best), best.Peer)
 }
 
-func figure(v float64) string {
+func number(v float64) string {
 	decimals := 0
 	switch {
 	case v == float64(int(v)):

@@ -29,7 +29,7 @@ func answering(*driver, scratch) standin.Script {
 }
 
 func firstFrame() scenario {
-	return scenario{name: "first-frame", script: answering, use: func(c *console) ([]Metric, error) {
+	return scenario{name: "first-frame", brief: true, script: answering, use: func(c *console) ([]Metric, error) {
 		figures, err := c.open()
 		if err == nil {
 			_, err = c.ask()

@@ -5,6 +5,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -28,24 +29,26 @@ const (
 // trial is one run of one CLI.
 type trial struct {
 	cost
+	peer    peer
+	place   scratch
 	entries []standin.Entry // in order of arrival
 	printed []byte          // on a terminal, the last screen
-	figures []Metric        // those taken on a terminal
+	figures []Metric        // those taken on a terminal, or by a hub's clients
 }
 
-// measure runs a scenario once, in a new scratch directory.
+// measure runs a scenario once.
 func measure(ctx context.Context, p peer, s scenario, opts Options) ([]Metric, error) {
 	switch {
-	case s.flow != "" && p.driver != &tutti:
-		return nil, fmt.Errorf("%w: only tutti runs flows", errUnsupported)
-	case s.clients != nil && p.driver != &tutti:
-		return nil, fmt.Errorf("%w: only tutti has a hub", errUnsupported)
 	case s.agents > 0 && p.spawn == nil:
 		return nil, fmt.Errorf("%w: it has no sub-agents", errUnsupported)
 	case s.use != nil && p.editor == "":
 		return nil, fmt.Errorf("%w: its driver has no terminal UI", errUnsupported)
-	case s.history != nil && p.driver != &tutti:
-		return nil, fmt.Errorf("%w: only tutti's driver resumes", errUnsupported)
+	case s.fixture != nil:
+		place, err := s.fixture.ready(ctx, p, opts)
+		if err != nil {
+			return nil, fmt.Errorf("making %s: %w", s.fixture.name, err)
+		}
+		return score(ctx, p, s, place, opts)
 	}
 	dir, err := os.MkdirTemp("", "rig-")
 	if err != nil {
@@ -61,18 +64,11 @@ func measure(ctx context.Context, p peer, s scenario, opts Options) ([]Metric, e
 			return nil, fmt.Errorf("warm-up: %w", err)
 		}
 	}
-	var about []Metric
-	if s.history != nil {
-		if about, err = score(ctx, p, *s.history, place, opts); err != nil {
-			return nil, fmt.Errorf("making the session: %w", err)
-		}
-	}
-	figures, err := score(ctx, p, s, place, opts)
-	return append(figures, about...), err
+	return score(ctx, p, s, place, opts)
 }
 
 func warmUp(s scenario) scenario {
-	first := start("", true)
+	first := start("")
 	if s.use != nil {
 		first = firstFrame()
 	}
@@ -85,7 +81,7 @@ func score(ctx context.Context, p peer, s scenario, place scratch, opts Options)
 	switch {
 	case err != nil:
 		return nil, err
-	case s.use != nil:
+	case s.judge == nil:
 		return t.figures, nil
 	}
 	return s.judge(t)
@@ -121,6 +117,14 @@ func play(ctx context.Context, p peer, s scenario, place scratch, opts Options) 
 	if err != nil {
 		return nil, err
 	}
+	scheme, trust := "http://", []string(nil)
+	if s.tls {
+		var config *tls.Config
+		if config, trust, err = certify(place); err != nil {
+			return nil, errors.Join(err, listener.Close())
+		}
+		scheme, listener = "https://", tls.NewListener(listener, config)
+	}
 	server, traffic := &http.Server{Handler: handler}, newTraffic(handler, s.agents)
 	if s.use != nil {
 		server.Handler = traffic
@@ -129,8 +133,8 @@ func play(ctx context.Context, p peer, s scenario, place scratch, opts Options) 
 	defer func() { _ = server.Close() }()
 
 	j := job{
-		url: "http://" + listener.Addr().String(), home: place.home(), repo: place.repo(), bin: filepath.Dir(p.path),
-		agents: s.agents, terminal: s.use != nil, resume: s.history != nil, events: s.events, flow: s.flow, hub: s.clients != nil,
+		url: scheme + listener.Addr().String(), home: place.home(), repo: place.repo(), bin: filepath.Dir(p.path),
+		agents: s.agents, terminal: s.use != nil, resume: s.resume, events: s.events, flow: s.flow, hub: s.clients != nil,
 	}
 	if !j.terminal {
 		j.prompt = "Do job " + mainMarker
@@ -140,9 +144,9 @@ func play(ctx context.Context, p peer, s scenario, place scratch, opts Options) 
 		return nil, err
 	}
 	cmd := place.command(p.searchPath, p.path, l.args...)
-	cmd.Env = append(cmd.Env, l.env...)
+	cmd.Env = slices.Concat(cmd.Env, l.env, trust)
 
-	t := new(trial)
+	t := &trial{peer: p, place: place}
 	switch {
 	case j.terminal:
 		err = t.onTerminal(cmd, &console{ctx: ctx, editor: p.editor, traffic: traffic}, s.use)
