@@ -24,6 +24,8 @@ type Checkout struct {
 	Root string
 	// Objects is the cache's folder that git reads for it. Commands must not write there.
 	Objects string
+	// Scratch is a free path beside Root, which goes with it.
+	Scratch string
 
 	parcel Parcel
 	label  label
@@ -49,7 +51,7 @@ func (d *Depot) checkOut(ctx context.Context, cache vault, p Parcel) (*Checkout,
 	if err != nil {
 		return nil, err
 	}
-	c := &Checkout{Root: filepath.Join(dir, "work"), Objects: cache.objects(), parcel: p, dir: dir, held: held}
+	c := &Checkout{Root: filepath.Join(dir, "work"), Objects: cache.objects(), Scratch: filepath.Join(dir, "scratch"), parcel: p, dir: dir, held: held}
 	c.repo = Open(d.git, dir, dir)
 	// What is ignored is for the owner to say, not this machine.
 	c.repo.layout = &layout{gitDir: c.gitDir(), commonDir: c.gitDir(), excludesFile: os.DevNull}
