@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tutti/tutti/internal/cluster"
 	"github.com/tutti/tutti/internal/config"
 )
 
@@ -33,6 +34,9 @@ type Hub struct {
 	offer    *Offer
 	// claim is held by the home's one hub, and listening while its address holds.
 	claim, listening *flock.Flock
+	// cluster is set in the home's one hub, and own is how its sessions reach that.
+	cluster *cluster.Hub
+	own     ownerOnce
 
 	life     context.Context
 	end      context.CancelFunc
@@ -307,6 +311,9 @@ func (h *Hub) Close() error {
 	}
 	h.mu.Unlock()
 	h.running.Wait()
+	if h.own.close(); h.cluster != nil {
+		h.cluster.Close()
+	}
 	if h.claim == nil {
 		return nil
 	}

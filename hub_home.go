@@ -2,11 +2,14 @@ package tutti
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -35,6 +38,8 @@ type HubAddress struct {
 	Public string `json:"public"`
 	// Certificate is the hub's own, in DER, if it speaks TLS.
 	Certificate []byte `json:"certificate,omitempty"`
+	// Pinned says that Public shows that certificate, and that nobody else has signed it.
+	Pinned bool `json:"pinned,omitempty"`
 }
 
 // Client returns a client for URL. It uses no proxy, and trusts only the hub's certificate.
@@ -46,6 +51,44 @@ func (a HubAddress) Client() *http.Client {
 		return nil
 	}}
 	return &http.Client{Transport: &http.Transport{TLSClientConfig: pinned}}
+}
+
+// LoopbackOnly reports whether only this machine can reach the hub.
+func (a HubAddress) LoopbackOnly() bool { return strings.Contains(a.Public, ".localhost:") }
+
+// JoinCommand is the command that makes a machine a worker of the hub.
+func (a HubAddress) JoinCommand() string {
+	command := "tutti worker --hub " + a.Public
+	if a.LoopbackOnly() {
+		command = "tutti worker --hub " + a.URL
+	}
+	if a.Pinned {
+		command += fmt.Sprintf(" --fingerprint %x", sha256.Sum256(a.Certificate))
+	}
+	return command
+}
+
+// ReachHub returns a way to the hub that is running in this home, or ErrNoHub. Its client
+// looks for the hub once each connection stands, so that the token goes to nobody who
+// has taken the port of one that has stopped.
+func (r *Runtime) ReachHub() (Endpoint, error) {
+	address, err := r.FindHub()
+	if err != nil {
+		return Endpoint{}, err
+	}
+	client := address.Client()
+	client.Transport.(*http.Transport).DialContext = func(ctx context.Context, network, host string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, host)
+		if err != nil {
+			return nil, err
+		}
+		if now, err := r.FindHub(); err != nil || now.URL != address.URL {
+			return nil, &net.OpError{Op: "dial", Net: network, Err: errors.Join(errors.New("it has stopped"), conn.Close())}
+		}
+		return conn, nil
+	}
+	token, err := r.HubToken()
+	return Endpoint{URL: address.URL, Token: token, Client: client}, err
 }
 
 func (r *Runtime) hubAddress() Records[HubAddress] { return RecordsOf[HubAddress](r, "hub.address") }
@@ -98,6 +141,9 @@ func (h *Hub) Claim() error {
 			cmp.Or(address.URL, "an address not yet known")))
 	}
 	h.claim, h.listening = lock, h.runtime.hubLock(listeningFile)
+	if h.offer == nil {
+		h.cluster = h.newCluster()
+	}
 	return h.keepLedger()
 }
 
@@ -106,6 +152,7 @@ func (h *Hub) Announce(address HubAddress) error {
 	if err := h.runtime.hubAddress().Put("", address); err != nil {
 		return err
 	}
+	h.running.Go(func() { h.complain("resuming the workers' jobs", h.cluster.Recover(h.life)) })
 	return h.listening.Lock()
 }
 

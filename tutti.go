@@ -29,9 +29,10 @@ type Runtime struct {
 	environ []string
 	places  config.Places
 	store   *store.Store
-	open    *sync.Map // of *Session by id
-	hub     *Hub      // set in a hub's Runtime, and in those that come from it
-	seat    *seat     // set in the Runtime of a hub's session
+	open    *sync.Map  // of *Session by id
+	dialled *ownerOnce // to the hub in another process
+	hub     *Hub       // set in a hub's Runtime, and in those that come from it
+	seat    *seat      // set in the Runtime of a hub's session
 }
 
 // Options says where a Runtime is. The zero value is this process's setting.
@@ -58,7 +59,7 @@ func Open(opts Options) (*Runtime, error) {
 
 // locate returns a Runtime that has no store yet.
 func locate(opts Options) (r *Runtime, err error) {
-	r = &Runtime{environ: opts.Environ, open: &sync.Map{}}
+	r = &Runtime{environ: opts.Environ, open: &sync.Map{}, dialled: &ownerOnce{}}
 	if r.environ == nil {
 		r.environ = os.Environ()
 	}
@@ -85,11 +86,14 @@ func (r *Runtime) In(dir string) (*Runtime, error) {
 	if err != nil {
 		return nil, usage(err)
 	}
-	return &Runtime{environ: r.environ, places: places, store: r.store, open: r.open, hub: r.hub}, nil
+	return &Runtime{environ: r.environ, places: places, store: r.store, open: r.open, dialled: r.dialled, hub: r.hub}, nil
 }
 
 // Close closes the home. Close its sessions first.
-func (r *Runtime) Close() error { return r.store.Close() }
+func (r *Runtime) Close() error {
+	r.dialled.close()
+	return r.store.Close()
+}
 
 // getenv also answers for the stored keys, which are thus in no environment.
 func (r *Runtime) getenv(name string) string {

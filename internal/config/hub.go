@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,10 +30,25 @@ type Hub struct {
 	Drain time.Duration
 	// Rate is the HTTP requests a second that one token may make.
 	Rate int
+	// Lease is how long a worker may be silent before its jobs go to others.
+	Lease time.Duration
+	NATS  NATS
+}
+
+// NATS is a cluster that keeps the workers' jobs, in place of the hub's own JetStream.
+type NATS struct {
+	URLs []string
+	// Credentials is a .creds file.
+	Credentials string
+	// Replicas is how many of its servers hold each job.
+	Replicas int
 }
 
 func defaultHub() Hub {
-	return Hub{Addr: "127.0.0.1:7878", DailyCost: 100, AnswerLimit: time.Hour, Idle: 30 * time.Second, Drain: 10 * time.Second, Rate: 100}
+	return Hub{
+		Addr: "127.0.0.1:7878", DailyCost: 100, AnswerLimit: time.Hour, Idle: 30 * time.Second, Drain: 10 * time.Second, Rate: 100,
+		Lease: 15 * time.Second, NATS: NATS{Replicas: 3},
+	}
 }
 
 func (h *Hub) settings() []setting {
@@ -50,6 +66,10 @@ func (h *Hub) settings() []setting {
 		duration("hub.idle", &h.Idle),
 		durationOrZero("hub.drain", &h.Drain),
 		count("hub.rate", &h.Rate, 1),
+		bind("hub.lease", "a time of 1s or more, such as 15s", &h.Lease, time.ParseDuration, func(d time.Duration) bool { return d >= time.Second }),
+		list("hub.nats.urls", "servers, such as [tls://nats.example.com:4222]", &h.NATS.URLs, plainItems, isNATS),
+		absoluteFile("hub.nats.credentials", &h.NATS.Credentials),
+		count("hub.nats.replicas", &h.NATS.Replicas, 1),
 	}
 	for i := range all {
 		all[i] = capped(all[i])
@@ -67,6 +87,11 @@ func isAddress(text string) bool {
 func isOrigin(text string) bool {
 	u, err := url.Parse(text)
 	return text == "" || err == nil && u.Host != "" && text == "https://"+u.Host
+}
+
+func isNATS(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Hostname() != "" && slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme)
 }
 
 func absoluteFile(key string, field *string) setting {

@@ -35,7 +35,7 @@ type operation struct {
 
 var table = sync.OnceValue(func() []*operation {
 	return slices.Concat(sessionOperations(), steeringOperations(), projectOperations(), scheduleOperations(), knowledgeOperations(), setupOperations(),
-		checkupOperations())
+		checkupOperations(), workerOperations())
 })
 
 func operationNamed(name string) *operation {

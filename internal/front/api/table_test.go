@@ -17,14 +17,19 @@ import (
 
 // withoutOperation says why a method has none.
 var withoutOperation = map[string]string{
-	"Runtime.CheckOptions": "options hold functions; sessions.check takes the rest",
-	"Runtime.Close":        "the server owns its runtime",
-	"Runtime.Hub":          "the server is the hub",
-	"Runtime.FindHub":      "a caller has found it",
-	"Runtime.HubToken":     "no operation gives out a credential",
-	"Runtime.Home":         "a path for a program on this machine; settings.list has the files",
-	"Runtime.MemoryFile":   "a path for an editor; notes.list has the paths",
-	"Runtime.LoginMCP":     "it needs a person and a browser on this machine: 'tutti login mcp'",
+	"Runtime.CheckOptions":    "options hold functions; sessions.check takes the rest",
+	"Runtime.Close":           "the server owns its runtime",
+	"Runtime.Hub":             "the server is the hub",
+	"Runtime.FindHub":         "a caller has found it",
+	"Runtime.HubToken":        "no operation gives out a credential",
+	"Runtime.ReachHub":        "a caller has reached it",
+	"Runtime.Worker":          "it is a process of its own: 'tutti worker'",
+	"Runtime.NewJoinToken":    "no operation gives out a credential",
+	"Runtime.JoinTokens":      "credentials are the business of the hub's own routes",
+	"Runtime.RevokeJoinToken": "credentials are the business of the hub's own routes",
+	"Runtime.Home":            "a path for a program on this machine; settings.list has the files",
+	"Runtime.MemoryFile":      "a path for an editor; notes.list has the paths",
+	"Runtime.LoginMCP":        "it needs a person and a browser on this machine: 'tutti login mcp'",
 }
 
 func TestEveryMethodHasAnOperationOrAReason(t *testing.T) {

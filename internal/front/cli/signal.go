@@ -7,14 +7,18 @@ import (
 	"syscall"
 )
 
-// onSignal returns a context that the first signal ends. A second one kills
-// the process, which loses nothing.
-func onSignal(parent context.Context) (context.Context, func()) {
+func stopSignals() []os.Signal {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(parent, signals...)
+	return signals
+}
+
+// onSignal returns a context that the first signal ends. A second one kills
+// the process, which loses nothing.
+func onSignal(parent context.Context) (context.Context, func()) {
+	ctx, stop := signal.NotifyContext(parent, stopSignals()...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

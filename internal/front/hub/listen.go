@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"crypto/tls"
@@ -128,6 +129,7 @@ func (s *Server) withTLS(bound *net.TCPAddr) error {
 	}
 	s.site.HubAddress = tutti.HubAddress{
 		URL: origin("https", local.String(), bound.Port), Public: origin("https", name, bound.Port), Certificate: certificate.Leaf.Raw,
+		Pinned: s.cfg.Hub.URL == "" && bytes.Equal(certificate.Leaf.RawIssuer, certificate.Leaf.RawSubject),
 	}
 	for i, plain := range s.listeners {
 		s.listeners[i] = tls.NewListener(plain, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})

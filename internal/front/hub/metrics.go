@@ -79,7 +79,15 @@ func (s *Server) health(*http.Request, struct{}) (object, error) {
 	return object{"status": "ok", "sessions": len(s.hub.Open()), "capped": capped}, err
 }
 
-func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) {
+func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
+	workers, err := s.hub.Runtime().Workers(r.Context())
+	s.complain("counting the workers", err)
+	var connected, slots, busy int
+	for _, worker := range workers {
+		if busy += worker.Busy; worker.Connected {
+			connected, slots = connected+1, slots+worker.Slots
+		}
+	}
 	var page strings.Builder
 	gauge := func(name, help string, value any) {
 		fmt.Fprintf(&page, "# HELP %s %s\n# TYPE %[1]s gauge\n%[1]s %[3]v\n", name, help, value)
@@ -92,6 +100,11 @@ func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) {
 	gauge("tutti_cost_today_dollars", "What the hub's sessions have cost today.", spent)
 	gauge("tutti_cost_cap_dollars", "The daily cap, or 0 for none.", limit)
 	gauge("tutti_webhook_events_unsent", "Events that webhooks have yet to be sent.", s.counts.unsent.Load())
+	gauge("tutti_workers_connected", "Workers that are connected.", connected)
+	gauge("tutti_workers_away", "Workers that have joined, and are not connected.", len(workers)-connected)
+	gauge("tutti_worker_slots", "Jobs that the connected workers can run at once.", slots)
+	gauge("tutti_worker_jobs_running", "Jobs that workers have.", busy)
+	gauge("tutti_worker_jobs_waiting", "Jobs that wait for a worker.", s.hub.JobsWaiting())
 	gauge("process_start_time_seconds", "When the hub started, in Unix time.", s.started.Unix())
 	gauge("go_goroutines", "Goroutines that exist.", samples[0].Value.Uint64())
 	gauge("go_memstats_heap_alloc_bytes", "Bytes in heap objects.", samples[1].Value.Uint64())

@@ -147,7 +147,9 @@ func (s *Server) Serve(ctx context.Context) error {
 
 // doors take neither token nor cookie. The login page is the same for all, and the others check a credential of their own.
 func (s *Server) doors() map[string]http.HandlerFunc {
-	return map[string]http.HandlerFunc{"GET /login": loginPage(http.StatusOK), "POST /login": s.login, "POST /hooks/{name}": s.receive}
+	return map[string]http.HandlerFunc{
+		"GET /login": loginPage(http.StatusOK), "POST /login": s.login, "POST /hooks/{name}": s.receive, "GET " + tutti.WorkersPath: s.join,
+	}
 }
 
 func (s *Server) handler() http.Handler {
