@@ -52,20 +52,51 @@ func Example() {
 	// done
 }
 
-// scripted opens a throwaway home whose model makes one call, and then says "done".
-// With a real model, tutti.Open(tutti.Options{}) is all that it takes.
-func scripted(tool, arguments string) (runtime *tutti.Runtime, cleanUp func()) {
-	step := standin.Step{Calls: []standin.Call{{Name: tool, Arguments: json.RawMessage(arguments)}}}
-	model := httptest.NewServer(standin.New(standin.Script{{Marker: "please", Steps: []standin.Step{step}}}, func(standin.Entry) {}))
+// scriptedHome is a throwaway home and repository, with a model that plays a script.
+func scriptedHome(script standin.Script) (opts tutti.Options, cleanUp func()) {
+	model := httptest.NewServer(standin.New(script, func(standin.Entry) {}))
 	dir, home := must(os.MkdirTemp("", "example")), must(os.MkdirTemp("", "example"))
-	runtime = must(tutti.Open(tutti.Options{Dir: dir, Environ: []string{
-		"HOME=" + home, "TUTTI_LEARNING=off", "ANTHROPIC_API_KEY=none", "ANTHROPIC_BASE_URL=" + model.URL,
-	}}))
-	return runtime, func() {
-		_ = runtime.Close()
+	environ := []string{"HOME=" + home, "TUTTI_LEARNING=off", "ANTHROPIC_API_KEY=none", "ANTHROPIC_BASE_URL=" + model.URL}
+	return tutti.Options{Dir: dir, Environ: environ}, func() {
 		model.Close()
 		_, _ = os.RemoveAll(dir), os.RemoveAll(home)
 	}
+}
+
+// scripted opens a home whose model makes one call, and then says "done".
+// With a real model, tutti.Open(tutti.Options{}) is all that it takes.
+func scripted(tool, arguments string) (runtime *tutti.Runtime, cleanUp func()) {
+	step := standin.Step{Calls: []standin.Call{{Name: tool, Arguments: json.RawMessage(arguments)}}}
+	opts, remove := scriptedHome(standin.Script{{Marker: "please", Steps: []standin.Step{step}}})
+	runtime = must(tutti.Open(opts))
+	return runtime, func() {
+		_ = runtime.Close()
+		remove()
+	}
+}
+
+func fix(ctx context.Context, opts tutti.Options) (tutti.Result, error) {
+	runtime, err := tutti.Open(opts) // the zero value is this directory and your own set-up
+	if err != nil {
+		return tutti.Result{}, err
+	}
+	defer func() { _ = runtime.Close() }()
+
+	session, err := runtime.Start(tutti.SessionOptions{Model: "anthropic/claude-sonnet-5-6"})
+	if err != nil {
+		return tutti.Result{}, err
+	}
+	defer func() { _ = session.Close() }()
+
+	return session.Run(ctx, tutti.Input{Text: "fix the failing test"})
+}
+
+func ExampleSession_Run() {
+	opts, cleanUp := scriptedHome(nil)
+	defer cleanUp()
+
+	fmt.Println(must(fix(context.Background(), opts)).Status)
+	// Output: done
 }
 
 func ExampleNewTool() {

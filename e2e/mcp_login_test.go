@@ -20,7 +20,8 @@ import (
 // guarded is an MCP server with its own authorization server, whose refresh
 // tokens are good for one use.
 type guarded struct {
-	url string
+	server *mcp.Server
+	url    string
 
 	mu              sync.Mutex
 	issued          int
@@ -29,7 +30,7 @@ type guarded struct {
 
 func (w *world) guardedServer() *guarded {
 	g, mux, s := &guarded{}, http.NewServeMux(), emptyServer()
-	g.url = w.listen(mux) + "/mcp"
+	g.server, g.url = s, w.listen(mux)+"/mcp"
 	addTool(s, &mcp.Tool{Name: "whoami"}, func(_ context.Context, req *mcp.CallToolRequest) string {
 		return "you are " + req.Extra.Header.Get("Authorization")
 	})

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -29,19 +29,41 @@ type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
+// Command returns the tutti command, with all the others below it.
+func Command() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := rootCommand()
+	root.Version, root.SilenceErrors, root.SilenceUsage = build(), true, true
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	section("Run agents", runCommand(), flowCommand(), teamCommand(), demoCommand())
+	section("Look back",
+		sessionsCommand(), showCommand(), diffCommand(), undoCommand(),
+		recallCommand(), memoryCommand(), skillsCommand(), learnCommand())
+	section("Serve",
+		serveCommand(), scheduleCommand(), chatCommand(), workerCommand(), workersCommand(),
+		acpCommand(), mcpCommand(), rpcCommand())
+	section("Set up",
+		loginCommand(), logoutCommand(), modelsCommand(), configCommand(), trustCommand(), approvalsCommand(), doctorCommand(),
+		versionCommand())
+	root.SetHelpCommandGroupID("Set up")
+	root.SetCompletionCommandGroupID("Set up")
+	return root
+}
+
 // Main runs the command line and returns the exit status.
 func Main() int {
 	began := false
-	root := rootCommand()
-	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	root := Command()
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
-	root.AddCommand(
-		runCommand(), demoCommand(), flowCommand(), teamCommand(),
-		sessionsCommand(), showCommand(), diffCommand(), undoCommand(),
-		recallCommand(), skillsCommand(), memoryCommand(), learnCommand(),
-		serveCommand(), scheduleCommand(), chatCommand(), acpCommand(), rpcCommand(), mcpCommand(),
-		loginCommand(), logoutCommand(), modelsCommand(), configCommand(), trustCommand(), approvalsCommand(), doctorCommand(),
-	)
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
+		addCompletions(root)
+	}
 	cmd, err := root.ExecuteC()
 	if status, ok := errors.AsType[exit](err); ok || err == nil {
 		return int(status)
@@ -65,13 +87,6 @@ func errorStatus(err error) int {
 }
 
 func complain(message string) { fmt.Fprintln(os.Stderr, "tutti:", view.Safe(message)) }
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
-}
 
 // withRuntime opens the home for the length of f.
 func withRuntime(f func(*tutti.Runtime) error) error { return withRuntimeIn("", f) }
