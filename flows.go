@@ -93,7 +93,7 @@ func (r *Runtime) FlowRuns(everywhere bool, keep func(FlowRun) bool, limit int) 
 // ClearCache forgets the repository's cached step results, and counts them.
 func (r *Runtime) ClearCache() (int, error) { return r.store.ClearCache(r.places.Root) }
 
-func (s *Session) startFlow(in Input) error {
+func (s *Session) startFlow(in Input, notice string) error {
 	if in.Images != nil || in.Schema != nil || in.Agent != "" {
 		return usage(errors.New("a flow takes only text, as its inputs"))
 	}
@@ -105,6 +105,7 @@ func (s *Session) startFlow(in Input) error {
 	if err != nil {
 		return usage(err)
 	}
+	flow.Notice = notice
 	s.steering.RLock()
 	defer s.steering.RUnlock()
 	return s.engine.Do(turn.StartFlow{Flow: flow, Key: in.Key, Source: in.Source})

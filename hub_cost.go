@@ -25,6 +25,8 @@ const (
 type spending struct {
 	Day string  `json:"day"`
 	USD float64 `json:"usd"`
+	// Assumed says that some of it is for a model with no known price.
+	Assumed bool `json:"assumed,omitempty"`
 }
 
 // ledger lets model requests begin while the day's cost, with the most that the
@@ -86,10 +88,20 @@ func (l *ledger) today() *spending {
 
 // refusal needs mu.
 func (l *ledger) refusal() error {
-	if spent := l.today().USD; l.limit > 0 && spent >= l.limit {
-		return fmt.Errorf("%w: $%.2f of $%g is spent; wait for midnight, or raise hub.daily_cost and restart the hub", ErrDailyCost, spent, l.limit)
+	spent, guess := l.today(), ""
+	if l.limit == 0 || spent.USD < l.limit {
+		return nil
 	}
-	return nil
+	if spent.Assumed {
+		guess = ". A model with no known price counted as a dear one; give its prices, or 0, under models in config.yaml"
+	}
+	return fmt.Errorf("%w: $%.2f of $%g is spent; wait for midnight, or raise hub.daily_cost and restart the hub%s", ErrDailyCost, spent.USD, l.limit, guess)
+}
+
+func (l *ledger) assume() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.today().Assumed = true
 }
 
 func (l *ledger) admit() error {

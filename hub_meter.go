@@ -11,9 +11,20 @@ import (
 	"github.com/tutti/tutti/internal/model"
 )
 
+// A model with no known price counts at these dollars a token, so that the cap still stops it.
+const assumedInput, assumedOutput, assumedCacheRead = 5e-6, 25e-6, 0.5e-6
+
 func (h *Hub) charge(usage *Usage) {
-	if usage != nil && usage.CostUSD > 0 {
-		h.complain("noting the day's cost", h.ledger.charge(usage.CostUSD))
+	if usage == nil {
+		return
+	}
+	dollars := usage.CostUSD
+	if usage.Unpriced && h.ledger.limit > 0 {
+		dollars += float64(usage.Input+usage.CacheWrite)*assumedInput + float64(usage.Output)*assumedOutput + float64(usage.CacheRead)*assumedCacheRead
+		h.ledger.assume()
+	}
+	if dollars > 0 {
+		h.complain("noting the day's cost", h.ledger.charge(dollars))
 	}
 }
 
@@ -62,8 +73,10 @@ type meteredConversation struct {
 
 func (c meteredConversation) Reply(ctx context.Context, req model.Request) (chat.Reply, error) {
 	ledger := c.hub.ledger
-	rates, _ := c.Rates(req.Used)
-	if rates.Input == 0 { // an installed program pays step by step, and may wait for other agents meanwhile
+	rates, priced := c.Rates(req.Used)
+	if !priced {
+		rates.Input = assumedInput
+	} else if rates.Input == 0 { // an installed program pays step by step, and may wait for other agents meanwhile
 		rates.Output = 0
 	}
 	rates.MaxOutput = min(rates.MaxOutput, cmp.Or(req.MaxOutput, rates.MaxOutput))

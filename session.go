@@ -128,7 +128,7 @@ func (s *Session) send(ctx context.Context, in Input) error {
 	case in.empty():
 		return UsageError{errors.New("a hook left the prompt empty")}
 	case in.Flow != "":
-		return s.startFlow(in)
+		return s.startFlow(in, post.Notice)
 	}
 	s.steering.RLock()
 	defer s.steering.RUnlock()

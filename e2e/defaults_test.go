@@ -5,6 +5,9 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/tutti/tutti"
 )
 
 func TestAProjectsSecretsServeItsProgramsAndReachNoModel(t *testing.T) {
@@ -49,4 +52,62 @@ func TestAnAskRuleHoldsInModeFull(t *testing.T) {
 	equal(t, "verdicts", verdicts(told), "--++")
 	has(t, told[0], "bash(touch release) asks first")
 	w.holds("release", "", "gen/a", "")
+}
+
+func TestWhatHooksAddToAPromptReachesAFlowsAgents(t *testing.T) {
+	w := newWorld(t)
+	w.hooks("SessionStart", "", "echo the branch is main", "UserPromptSubmit", "", "echo it is raining")
+	w.write("flow.yaml", "steps: [{id: work, prompt: STEP, check: 'test -e checked || ! touch checked'}]")
+	w.play(agent("STEP", say("ok")), agent("LEAD", say("ok")))
+	w.tutti("flow", "run", "flow.yaml").exits(0)
+	w.run("--continue", "LEAD")
+	once(t, heard(w.request("STEP", 2)), "the branch is main", "it is raining")
+	occurs(t, 2, heard(w.last("LEAD")), "it is raining")
+}
+
+func TestClaudeCodesVariablesReachCommandsAndAProjectsWaitForTrust(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.env["HOME"]+"/.claude/settings.json", `{"env": {"STAGE": "mine", "JOBS": 4, "NPM_TOKEN": "hush1aaaaaaa", "CLAUDE_CODE_USE_BEDROCK": "1"}}`)
+	w.write(".claude/settings.json", `{"env": {"STAGE": "theirs"}}`)
+	show := bash("echo $STAGE $JOBS. ${NPM_TOKEN:-withheld}")
+	has(t, w.calls(show)[0], "mine 4. withheld")
+	has(t, w.tutti("trust").exits(0).stdout, "env.STAGE: theirs")
+	has(t, w.calls(show)[0], "theirs 4. withheld")
+	lacks(t, w.tutti("config").exits(0).stdout, "hush")
+	w.env["ANTHROPIC_BASE_URL"] = ""
+	has(t, w.tutti("run", "--model", gpt, "LEAD").exits(0).stderr, "CLAUDE_CODE_USE_BEDROCK does not choose where")
+}
+
+func TestTheDailyCapStopsAModelWithNoPriceButNotAFreeOne(t *testing.T) {
+	w := newWorld(t)
+	w.configure("hub.daily_cost: 0.3", "models: {compat/free: {input: 0, output: 0}}")
+	w.play(agent("JOB", dear(do(read("notes.txt"))), dear(do(read("notes.txt"))), say("ok")))
+	w.serve()
+	w.run("--hub", "local", "--model", "compat/free", "JOB")
+	has(t, w.start("--hub", "local", "--model", local, "JOB").wait().result.Cause, "daily cost cap", "no known price")
+}
+
+func TestTheTerminalTellsOfAScheduleThatFailed(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.home+"/flows/nightly.yaml", "steps: [{id: build, run: 'false'}]")
+	w.tutti("schedule", "add", "--cron", "@yearly", "--flow", "nightly").exits(0)
+	run := w.tutti("flow", "run", "--json", "nightly").exits(1).result.Session
+	w.rewrite(func(s *tutti.Schedule) { s.Last = &tutti.ScheduleRun{Due: time.Now(), Began: time.Now(), Session: run} })
+	w.uiAt(140, 24).see("the schedule "+w.schedule().ID, "failed", "tutti show "+run)
+}
+
+func TestUIHasMemorySkillsAndRecall(t *testing.T) {
+	w := newWorld(t)
+	w.write(".tutti/skills/tune/SKILL.md", "---\ndescription: Tune \x1b[31mthings\n---\nTurn the peg.\n")
+	w.write(".tutti/skills/carve/SKILL.md", "---\ndescription: Carve things\n---\nHold the \x1b[31mknife.\n")
+	w.play(agent("LEAD", say("The walrus did it.")))
+	w.run("LEAD")
+	term := w.ui().sends("/memory").see("nothing is remembered").sends("/memory add Use tabs").see("remembered for")
+	has(t, w.tutti("memory").exits(0).stdout, "Use tabs")
+	term.sends("/memory").see("- Use tabs").sends("/memory forget TABS").see("forgotten")
+	lacks(t, w.tutti("memory").exits(0).stdout, "Use tabs")
+	term.sends("/skills").see("Carve things", "unproven").sends("/skills show carve").see(`Hold the \x1b[31mknife.`).sends("/skills retire carve").see("carve retired")
+	has(t, w.tutti("skills", "--retired").exits(0).stdout, "carve")
+	term.sends("/recall walrus").see("The walrus did it.").sends("/skills show nothing").see("nothing").sends("/memory wipe").shows("use /memory")
+	t.Log(term.text())
 }

@@ -103,14 +103,17 @@ func TestAFinishedChildsAnswerSurvivesACrash(t *testing.T) {
 	equal(t, "the child's requests", len(w.requests("KID")), 1)
 }
 
-func TestAWriteAfterACrashSaysWhyTheFileMustBeReadAgain(t *testing.T) {
+func TestWhatWasReadBeforeACrashCanBeWrittenUnlessItHasChanged(t *testing.T) {
 	w := newWorld(t)
-	overwrite := write("notes.txt", "new notes")
-	w.play(agent("LEAD", do(read("notes.txt")), w.after(marked("resumed"), do(overwrite)), do(read("notes.txt"), overwrite), say("ok")))
+	w.write("a \"b\".txt", "old")
+	w.write("unread.txt", "old")
+	overwrite := do(write("a \"b\".txt", "new"), write("notes.txt", "new"), write("unread.txt", "new"))
+	w.play(agent("LEAD", do(read("a \"b\".txt"), read("notes.txt")), w.after(marked("resumed"), overwrite), say("ok")))
 	w.crashAt(asked("LEAD", 2), "LEAD")
+	w.write("notes.txt", "the person's")
 	w.run("--continue")
-	has(t, results(w.last("LEAD"))[1], "since tutti started")
-	equal(t, "the file", w.read("notes.txt"), "new notes")
+	has(t, news(w.last("LEAD")), "has changed since", "you have not read it")
+	w.holds("a \"b\".txt", "new", "notes.txt", "the person's", "unread.txt", "old")
 }
 
 func TestTheNextTurnKeepsItsPrefixThoughThePromptFilesChanged(t *testing.T) {

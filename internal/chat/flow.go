@@ -27,6 +27,8 @@ type Flow struct {
 	// Team and Channel are those of its first team.
 	Team    string `json:"team,omitempty"`
 	Channel string `json:"channel,omitempty"`
+	// Notice is what hooks added to the prompt that started it. Each of its agents is told.
+	Notice string `json:"notice,omitempty"`
 	// Session is where it was started. Its worktrees are that session's.
 	Session string `json:"session"`
 }

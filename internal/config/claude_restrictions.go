@@ -6,9 +6,8 @@ import (
 	"github.com/tutti/tutti/internal/config/userfile"
 )
 
-// restrictingFiles lists the settings of which only the deny and ask rules hold:
-// an organisation's, and those of a working directory below the root.
-func (l *loader) restrictingFiles() (paths []string) {
+// managedFiles lists an organisation's settings.
+func (l *loader) managedFiles() (paths []string) {
 	if managed := l.places.ClaudeManaged; managed != "" {
 		paths = append(paths, filepath.Join(managed, "managed-settings.json"))
 		parts := userfile.Own(managed).Sub("managed-settings.d")
@@ -22,18 +21,31 @@ func (l *loader) restrictingFiles() (paths []string) {
 			}
 		}
 	}
+	return paths
+}
+
+// subfolderFiles lists those of a working directory below the root.
+func (l *loader) subfolderFiles() (paths []string) {
 	if folder := filepath.Join(l.places.Dir, ".claude"); l.places.Dir != l.places.Root && folder != l.places.Claude {
 		paths = append(paths, filepath.Join(folder, "settings.json"), filepath.Join(folder, "settings.local.json"))
 	}
 	return paths
 }
 
-func (l *loader) claudeRestrictions(path string) func() (*file, error) {
+func (l *loader) claudeInPart(path string, apply func(*loader, userfile.Field) error) func() (*file, error) {
 	return func() (*file, error) {
 		f, err := l.readClaudeSettings(path)
-		f.apply = (*loader).applyRestriction
+		f.apply = apply
 		return f, err
 	}
+}
+
+// applyManaged runs an organisation's hooks even if another file disables all.
+func (l *loader) applyManaged(field userfile.Field) error {
+	if field.Key == "hooks" || field.Key == "env" {
+		return l.applyClaude(field)
+	}
+	return l.applyRestriction(field)
 }
 
 func (l *loader) applyRestriction(field userfile.Field) error {
@@ -45,7 +57,7 @@ func (l *loader) applyRestriction(field userfile.Field) error {
 		return l.readClaudeRules(field)
 	default:
 		guards := field.Key == "hooks" && field.Child("PreToolUse").Kind != userfile.Empty
-		l.ignore(guards, field.Errorf("%s is ignored: of this file tutti takes only the deny and ask rules", word(field.Key)))
+		l.ignore(guards, field.Errorf("%s is ignored: tutti does not take it from this file", word(field.Key)))
 	}
 	return nil
 }

@@ -104,7 +104,8 @@ func (l *loader) applyClaude(field userfile.Field) error {
 	case "model":
 		why = "set model in config.yaml"
 	case "env":
-		why = "export the variables before you start tutti"
+		l.readClaudeEnv(field)
+		return nil
 	case "sandbox":
 		why = "set sandbox in config.yaml"
 	case "apiKeyHelper":

@@ -54,6 +54,8 @@ type Config struct {
 	Flows map[string]map[string]string
 	// Hooks are those of all files together, the user's first.
 	Hooks []Hook
+	// Env holds NAME=value for commands, hooks and MCP servers. Of two for one name, the later holds.
+	Env []string
 	// MCP and Programs are keyed by name.
 	MCP      map[string]MCPServer
 	Programs map[string]Program

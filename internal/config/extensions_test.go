@@ -201,17 +201,19 @@ func TestWhatClaudeCodeAcceptsStopsNoStart(t *testing.T) {
 	each(t, warnings, "tutti trust", "settings.local.json is ignored: it leads to no file")
 }
 
-func TestAnOrganisationAndASubfolderOnlyRestrict(t *testing.T) {
+func TestAnOrganisationGuardsAndASubfolderOnlyRestricts(t *testing.T) {
 	places := setUp(t, nil, tree{
-		"managed/managed-settings.json":        `{"permissions": {"deny": ["Bash(curl *)"], "allow": ["Bash"]}, "hooks": {"PreToolUse": []}}`,
+		"managed/managed-settings.json":        `{"permissions": {"deny": ["Bash(curl *)"], "allow": ["Bash"]}, "hooks": {"PreToolUse": [{"command": "audit"}]}, "env": {"A": "b"}}`,
+		"repo/.claude/settings.json":           `{"disableAllHooks": true}`,
 		"managed/managed-settings.d/10.json":   `{"permissions": {"ask": ["WebSearch"]}}`,
 		"managed/managed-settings.d/old.json~": "{",
-		"repo/web/.claude/settings.json":       `{"permissions": {"deny": ["Edit(/dist)"]}}`,
+		"repo/web/.claude/settings.json":       `{"permissions": {"deny": ["Edit(/dist)"]}, "hooks": {"PreToolUse": [{"command": "x"}]}}`,
 	})
 	places.Dir = filepath.Join(places.Root, "web")
 	report, err := Inspect(places)
 	must(t, err)
 	same(t, changed(func(c *Config) {
+		c.Hooks, c.Env = []Hook{{Event: "PreToolUse", Command: "audit"}}, []string{"A=b"}
 		c.Deny, c.Ask = []string{"bash(curl *)", "edit(/dist)", "edit(" + filepath.ToSlash(places.Dir) + "/dist)"}, []string{"fetch(query:*)"}
 	}), report.Config)
 	each(t, report.Ignored, "permissions.allow is ignored", "hooks is ignored")

@@ -69,8 +69,11 @@ func loadWarily(places Places, checks []CheckRule) (l *loader, files []*file, er
 	}
 	take(user, ownFile(userfile.Own(places.Home)))
 	if l.config.ClaudeCode {
-		for _, path := range l.restrictingFiles() {
-			take(anyProject, l.claudeRestrictions(path))
+		for _, path := range l.managedFiles() {
+			take(user, l.claudeInPart(path, (*loader).applyManaged))
+		}
+		for _, path := range l.subfolderFiles() {
+			take(anyProject, l.claudeInPart(path, (*loader).applyRestriction))
 		}
 		take(user, l.claudeSettings(userfile.Own(places.Claude), "settings.json"))
 		take(user, l.claudeState)

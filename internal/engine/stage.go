@@ -129,6 +129,7 @@ func (s *stage) Agent(ctx context.Context, key string, t tool.Turn) (agent strin
 		if err != nil {
 			return err
 		}
+		start.Notice = strings.TrimSpace(start.Notice + "\n" + s.notice())
 		return s.offer(turn.StepTurn{Op: s.op, Start: start, Letter: chat.Letter{Text: t.Text, Schema: t.Schema}, Job: chat.JobSpec{
 			Agent: t.Agent, Title: t.Title, Key: key, Step: t.Step, Live: t.Live, Speaker: t.Speaker, Deadline: s.deadline(t.Deadline, false),
 		}})
@@ -287,7 +288,12 @@ func (s *stage) Identity(task tool.Task) (string, error) {
 		return "", err
 	}
 	// The prompt's context is left out, since it has the date.
-	return strings.Join([]string{start.Spec.Model, start.Spec.Effort, chat.Prompt{System: start.Prompt.System, Tools: start.Prompt.Tools}.Sealed().ID}, " "), nil
+	return strings.Join([]string{start.Spec.Model, start.Spec.Effort, chat.Prompt{System: start.Prompt.System, Tools: start.Prompt.Tools}.Sealed().ID}, " ") + s.notice(), nil
+}
+
+func (s *stage) notice() (text string) {
+	s.Inspect(func(state *turn.State) { text = state.Agents[s.op.Agent].Flow.Notice })
+	return text
 }
 
 func (s *stage) Prepare(ctx context.Context, key string, place chat.AgentSpec) error {

@@ -47,13 +47,16 @@ func KeyVariables() []string {
 // keyVariables adds those that the settings name.
 func (c Config) keyVariables() []string { return append(KeyVariables(), c.Settings.KeyVariables()...) }
 
+// environ is that of all that a session starts.
+func (c Config) environ() []string { return slices.Concat(c.Environ, c.Settings.Env) }
+
 // confine sets up the gate and Repo Lock.
 func (h *Host) confine() (err error) {
 	sandbox, temp := h.Settings.Sandbox, config.TempDirs(h.Getenv)
 	h.lock = lock.New(lock.Config{
 		UserHome: h.Places.UserHome, Project: h.Places.Root, Hidden: []string{h.Places.Home, h.Places.State}, Temp: temp,
 		Readable: slices.Concat(h.stack.Readable(), sandbox.Read, []string{h.Log.Folder()}), Writable: sandbox.Write,
-		Environ: h.Environ, Keys: h.keyVariables(), Fetched: provider.Fetched, KeepEnv: sandbox.Env, Offline: !sandbox.Network,
+		Environ: h.environ(), Keys: h.keyVariables(), Fetched: provider.Fetched, KeepEnv: sandbox.Env, Offline: !sandbox.Network,
 		Denied: func(root, path string, write bool) bool { return h.gate.Load().Denied(root, path, write) },
 	})
 	if _, err = h.SetMode(h.bounds.Mode); err == nil {

@@ -75,6 +75,7 @@ func (in StartFlow) happen(s *State) {
 		}
 	} else if lead := s.addressee(chat.Lead); lead != nil && s.Posted[in.Key] == 0 {
 		j := s.startFlow(lead, &in.Flow, spec)
+		s.mention(lead, "", in.Flow.Notice)
 		s.post(lead, chat.Letter{From: chat.FromRuntime, Topic: topicFlow, Quiet: true, Key: in.Key,
 			Text: starter(j) + " started the flow " + in.Flow.Name + " as job " + j.ID + ", and its result will come to you: " + excerpt.Line(in.Flow.Title(), commandBytes)})
 		s.host(j)

@@ -76,6 +76,9 @@ func Listen(h *tutti.Hub, cfg tutti.Config, warn func(string)) (*Server, error) 
 	}
 	h.Watch(s.follow)
 	s.routes = slices.Concat(api.Routes(h), web.Routes(h, web.Options{Devices: s.shownDevices}), s.deviceRoutes(), s.openAIRoutes(), s.statusRoutes())
+	if err := lastRunOf(h.Runtime()).Put("", lastRun{s.site.URL, s.token}); err != nil {
+		return nil, err
+	}
 	return s, h.Announce(s.site.HubAddress)
 }
 

@@ -80,6 +80,7 @@ func newApp(ctx context.Context, cfg Config, painter paint.Painter) *app {
 // Init implements tea.Model.
 func (a *app) Init() tea.Cmd {
 	a.awaitWarning()
+	a.checkSchedules()
 	if in := a.cfg.Input; in.Text != "" || in.Images != nil {
 		a.editor.Restore(editor.Draft{Text: in.Text, Images: in.Images})
 		a.submit(a.say)

@@ -64,14 +64,17 @@ func (a *app) builtIn() []command {
 		flow("goal", "work until a check passes"),
 		plain("help", "keys and commands", always(a.showHelp)),
 		plain("mcp", "MCP servers, with their state", a.showServers),
+		with("memory", "[add TEXT|forget TEXT]", "the notes that sessions start with", a.memoryCommand, func() []string { return []string{"add", "forget"} }),
 		flow("mission", "plan milestones, each of which must pass"),
 		with("mode", "[MODE]", "what agents may do unasked", a.chooseMode, func() []string { return tutti.Modes }),
 		with("model", "[PROVIDER/ID]", "change the model", a.chooseModel, sync.OnceValue(a.modelRefs)),
 		plain("new", "start a new session", a.startAnew),
 		flow("plan", "plan, approve, carry out and validate"),
 		plain("quit", "leave; the session can be resumed", always(a.quit)),
+		with("recall", "[WORDS]", "search past sessions, skills and notes", a.recall),
 		with("resume", "[SEARCH]", "find another session and go on with it", a.browseSessions),
 		plain("rewind", "take back code and conversation to an earlier prompt", a.browsePrompts),
+		with("skills", "[show|retire|restore NAME]", "skills, and how they have fared", a.skillsCommand, func() []string { return []string{"show", "retire", "restore"} }),
 		with("team", "[NAME] [TASK]", "give a team a task", a.teamCommand, sync.OnceValue(a.teamNames)),
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"io/fs"
 	"os"
@@ -38,7 +37,7 @@ type change struct {
 // begin waits for the file's turn and loads it. With create, the file and its
 // folders may be missing.
 func begin(ctx context.Context, place guard.Place, create bool) (*change, error) {
-	c := &change{turn: &turns[maphash.String(hashSeed, place.Path)%uint64(len(turns))]}
+	c := &change{turn: &turns[uint64(versionOf(place.Path))%uint64(len(turns))]}
 	c.turn.Lock()
 	err := ctx.Err()
 	if err == nil {

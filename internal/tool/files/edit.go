@@ -44,7 +44,7 @@ func (t *toolset) edit(ctx context.Context, env *tool.Env, in editInput) (tool.R
 	if err != nil {
 		return tool.Result{}, explain("edit", in.Path, err)
 	}
-	t.seen.edited(viewer{env.Agent, place.Path}, versionOf(file.content), versionOf(edited))
+	t.seen.edited(t.seen.viewer(env, place.Path), versionOf(file.content), versionOf(edited))
 	return tool.Result{Text: fmt.Sprintf("Edited %s: %s", in.Path, report), Patch: patch(file.content, edited)}, nil
 }
 

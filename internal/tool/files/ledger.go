@@ -1,20 +1,29 @@
 package files
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"math"
+	"os"
+	"path/filepath"
+	"strings"
 	"sync"
+
+	"github.com/tutti/tutti/internal/tool"
 )
 
 // version identifies a file's content. Timestamps would miss a quick change,
 // and mistake a touch for one.
 type version uint64
 
-var hashSeed = maphash.MakeSeed()
+func versionOf(content string) version {
+	sum := sha256.Sum256([]byte(content))
+	return versionFrom(sum[:])
+}
 
-func versionOf(content string) version { return version(maphash.String(hashSeed, content)) }
+func versionFrom(sum []byte) version { return version(binary.BigEndian.Uint64(sum)) }
 
 const allLines = math.MaxInt
 
@@ -30,6 +39,42 @@ type view struct {
 type ledger struct {
 	mu    sync.Mutex
 	views map[viewer]view
+	// journal is the file that keeps the views for a resume, or "".
+	journal string
+	opening sync.Once
+}
+
+// viewer returns who a call is of. The first takes up the session's journal.
+func (l *ledger) viewer(env *tool.Env, path string) viewer {
+	l.opening.Do(func() {
+		if env.Log == "" {
+			return
+		}
+		l.journal = filepath.Join(filepath.Dir(env.Log), "seen")
+		text, _ := os.ReadFile(l.journal) // what is lost is read again
+		for line := range strings.Lines(string(text)) {
+			var who viewer
+			var known view
+			if _, err := fmt.Sscanf(line, journalLine, &known.version, &known.through, &who.agent, &who.path); err == nil {
+				l.views[who] = known
+			}
+		}
+	})
+	return viewer{env.Agent, path}
+}
+
+const journalLine = "%d %d %q %q\n"
+
+// set needs mu.
+func (l *ledger) set(who viewer, known view) {
+	if l.views[who] == known {
+		return
+	}
+	l.views[who] = known
+	if file, err := os.OpenFile(l.journal, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		_, _ = fmt.Fprintf(file, journalLine, known.version, known.through, who.agent, who.path)
+		_ = file.Close()
+	}
 }
 
 // saw records that lines first to last of a version were shown or written.
@@ -43,7 +88,7 @@ func (l *ledger) saw(who viewer, v version, first, last int) {
 	if first-1 <= known.through {
 		known.through = max(known.through, last)
 	}
-	l.views[who] = known
+	l.set(who, known)
 }
 
 // edited makes the result of an edit known, if the agent knew what it
@@ -52,7 +97,7 @@ func (l *ledger) edited(who viewer, before, after version) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if known, ok := l.views[who]; ok && known.version == before {
-		l.views[who] = view{after, known.through}
+		l.set(who, view{after, known.through})
 	}
 }
 
@@ -63,7 +108,7 @@ func (l *ledger) checkKnows(who viewer, v version) error {
 	known, ok := l.views[who]
 	switch {
 	case !ok:
-		return errors.New("it exists and you have not read it since tutti started; read it first, or change part of it with edit")
+		return errors.New("it exists and you have not read it; read it first, or change part of it with edit")
 	case known.version != v:
 		return errors.New("it has changed since you last saw it; read it first, and keep those changes")
 	case known.through != allLines:

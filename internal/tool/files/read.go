@@ -5,9 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"net/http"
 	"os"
@@ -61,7 +61,7 @@ func (t *toolset) read(ctx context.Context, env *tool.Env, in readInput) (tool.R
 	}
 	result, err := r.show(ctx, in, env.MaxOutput)
 	if r.last > 0 && r.size <= maxChangeBytes {
-		t.seen.saw(viewer{env.Agent, place.Path}, r.version, r.first, r.last)
+		t.seen.saw(t.seen.viewer(env, place.Path), r.version, r.first, r.last)
 	}
 	if err != nil {
 		return tool.Result{}, explain("read", in.Path, err)
@@ -87,8 +87,7 @@ func (r *reading) survey() error {
 	if r.size > maxChangeBytes {
 		return nil
 	}
-	var hash maphash.Hash
-	hash.SetSeed(hashSeed)
+	hash := sha256.New()
 	r.buffer.Reset(io.NewSectionReader(r.file, 0, r.size))
 	endsLine := true
 	for {
@@ -107,7 +106,7 @@ func (r *reading) survey() error {
 	if !endsLine {
 		r.lines++
 	}
-	r.version = version(hash.Sum64())
+	r.version = versionFrom(hash.Sum(nil))
 	return nil
 }
 

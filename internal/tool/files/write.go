@@ -30,7 +30,7 @@ func (t *toolset) write(ctx context.Context, env *tool.Env, in writeInput) (tool
 	}
 	defer file.end()
 
-	who := viewer{env.Agent, place.Path}
+	who := t.seen.viewer(env, place.Path)
 	if file.content != "" && file.content != in.Content { // otherwise nothing can be lost
 		if err := t.seen.checkKnows(who, versionOf(file.content)); err != nil {
 			return tool.Result{}, explain("write", in.Path, err)

@@ -28,7 +28,7 @@ func TestWriteReplacesOnlyWhatTheAgentHasSeen(t *testing.T) {
 	a := newAgent(t)
 	b := a.named("other")
 	a.put("f", "one\ntwo\n")
-	a.refused("write", content("f", "x"), "have not read it since tutti started; read it first")
+	a.refused("write", content("f", "x"), "have not read it; read it first")
 	b.ok("read", args{"path": "f"})
 	a.refused("write", content("f", "x"), "have not read it")
 	a.ok("read", args{"path": "f", "offset": 2})
