@@ -56,6 +56,8 @@ func Doctor(ctx context.Context, opts Options) []Finding {
 	stores := c.passes("store", err)
 	if stores {
 		c.note("store", Fine, r.places.State)
+		_, size := r.Disk()
+		c.note("disk", Fine, FormatBytes(size)+" in the store; 'tutti disk' says of what, and 'tutti prune' frees some")
 	}
 	report, err := config.Inspect(r.places, checkRule)
 	loads := c.passes("config", err)

@@ -40,20 +40,26 @@ func (r *Runtime) RebuildIndex(ctx context.Context) error {
 }
 
 // Delete erases a session that is not open: its log, the output of its commands
-// and what Recall knows of it. Its worktrees and forks stay.
+// and what Recall knows of it. Its forks stay, and until Prune its worktrees and snapshots.
 func (r *Runtime) Delete(session Summary) error {
-	return r.withIndex(func(index *recall.Index) error {
-		// Before, so that a crash leaves no entries of a session that is gone.
-		if !r.store.InUse(session.ID) {
-			if err := index.Forget(session.ID); err != nil {
-				return fmt.Errorf("cannot delete session %s: %w", session.ID, err)
-			}
-		}
-		if err := r.store.Delete(session.ID); err != nil {
+	return r.withIndex(func(index *recall.Index) error { return r.erase(index, session.ID, func() error { return nil }) })
+}
+
+// erase deletes a session, unless check fails. Nobody can open it meanwhile.
+func (r *Runtime) erase(index *recall.Index, id string, check func() error) error {
+	err := r.store.DeleteIf(id, func() error {
+		if err := check(); err != nil {
 			return err
 		}
-		return index.Forget(session.ID) // a search may have indexed it meanwhile
+		if err := index.Forget(id); err != nil { // before, so that a crash leaves no entries of a session that is gone
+			return fmt.Errorf("cannot delete session %s: %w", id, err)
+		}
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return index.Forget(id) // a search may have indexed it meanwhile
 }
 
 func (r *Runtime) withIndex(use func(*recall.Index) error) error {

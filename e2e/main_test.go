@@ -32,7 +32,13 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
+// builtBinary is the variable by which a test hands the binary to a test process of its own.
+const builtBinary = "TUTTI_E2E_BINARY"
+
 func buildAndRun(m *testing.M) (int, error) {
+	if binaryPath = os.Getenv(builtBinary); binaryPath != "" {
+		return m.Run(), nil
+	}
 	dir, err := os.MkdirTemp("", "tutti-e2e-")
 	if err != nil {
 		return 1, err

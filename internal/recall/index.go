@@ -106,6 +106,24 @@ func (x *Index) Forget(session string) error {
 	})
 }
 
+// Shrink gives the room of forgotten entries back to the disk.
+func (x *Index) Shrink(ctx context.Context) error {
+	if _, err := os.Stat(x.path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return x.locked(ctx, func(ctx context.Context) error {
+		db, err := x.connect()
+		if err == nil {
+			_, err = db.ExecContext(ctx, "VACUUM")
+			err = errors.Join(err, db.Close())
+		}
+		if err != nil && ctx.Err() == nil { // this needs no room
+			return x.discard()
+		}
+		return err
+	})
+}
+
 // whenCurrent catches up, a batch to a transaction, and calls use in the last.
 func (x *Index) whenCurrent(ctx context.Context, everywhere bool, use func(*visit)) error {
 	for {
@@ -161,16 +179,20 @@ func (x *Index) discard() error {
 	return x.explain(errors.Join(os.RemoveAll(x.path+"-journal"), os.RemoveAll(x.path)))
 }
 
-func (x *Index) transact(ctx context.Context, work func(*visit) error) error {
+func (x *Index) connect() (*sql.DB, error) {
 	// SQLite would make the file readable by all.
 	file, err := os.OpenFile(x.path, os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
-		return x.explain(err)
+		return nil, err
 	}
 	_ = file.Close() // nothing was written
 	// The journal is the default one: a write-ahead log would keep deleted text.
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(x.path), "/"), RawQuery: "_pragma=secure_delete(on)"}
-	db, err := sql.Open("sqlite", dsn.String())
+	return sql.Open("sqlite", dsn.String())
+}
+
+func (x *Index) transact(ctx context.Context, work func(*visit) error) error {
+	db, err := x.connect()
 	if err != nil {
 		return x.explain(err)
 	}

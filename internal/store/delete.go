@@ -12,7 +12,10 @@ import (
 func (s *Store) InUse(id string) bool { return held(s.lockPath(id)) }
 
 // Delete erases a session and the output of its commands, or fails with ErrBusy.
-func (s *Store) Delete(id string) error {
+func (s *Store) Delete(id string) error { return s.DeleteIf(id, func() error { return nil }) }
+
+// DeleteIf is Delete, unless check fails. It calls check while nobody can open the session.
+func (s *Store) DeleteIf(id string, check func() error) error {
 	r, err := s.Reader(id)
 	if err != nil {
 		return err
@@ -25,6 +28,9 @@ func (s *Store) Delete(id string) error {
 		return fmt.Errorf("cannot delete session %s: %w; end that first", id, err)
 	} else if err != nil {
 		return s.explain("delete from", err)
+	}
+	if err := check(); err != nil {
+		return errors.Join(err, lock.Close())
 	}
 	// The rows go last, so that a delete that was cut off can be repeated.
 	if err = s.deleteOutput(id); err == nil {

@@ -49,7 +49,14 @@ func (s *Store) Resume(id string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.openLog(r, "")
+	log, err := s.openLog(r, "")
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.Reader(id); err != nil { // it was deleted while this waited for the lock
+		return nil, errors.Join(err, log.Close())
+	}
+	return log, nil
 }
 
 func (s *Store) openLog(r *Reader, dir string) (*Log, error) {
@@ -152,10 +159,16 @@ func (l *Log) append(ctx context.Context, heading *Heading, start *Start, batche
 }
 
 func (l *Log) copyStart(ctx context.Context, key int64, start *Start) error {
-	_, err := l.conn.ExecContext(ctx, "INSERT INTO events (id, agent, data) SELECT id - ?1 + ?2, agent, data FROM events WHERE id > ?1 AND id <= ?1 + ?3",
+	result, err := l.conn.ExecContext(ctx, "INSERT INTO events (id, agent, data) SELECT id - ?1 + ?2, agent, data FROM events WHERE id > ?1 AND id <= ?1 + ?3",
 		start.Of.key<<seqBits, key<<seqBits, start.Through)
-	if err != nil || start.Snapshot == nil {
+	if err != nil {
 		return err
+	}
+	if copied, _ := result.RowsAffected(); copied == 0 && start.Through > 0 { // SQLite always knows
+		return fmt.Errorf("%w: it has just been deleted", ErrNoSession)
+	}
+	if start.Snapshot == nil {
+		return nil
 	}
 	return l.saveSnapshot(key, start.Snapshot)
 }

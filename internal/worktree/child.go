@@ -121,6 +121,11 @@ func (r *Repository) WritingIn(ctx context.Context, spec Spec, path string) erro
 		return err
 	}
 	if file, ok := inside(spec.Path, path); ok && ordinary(file) && r.HasBaseline(spec) {
+		leave, err := r.use(ctx)
+		if err != nil {
+			return err
+		}
+		defer leave()
 		return r.note(ctx, spec.Path, []string{file})
 	}
 	return nil

@@ -20,6 +20,14 @@ type Changes struct {
 // the agents first wrote. Of a running turn it shows what is recorded so far,
 // and it waits for one that has ended to be stored.
 func (r *Repository) Diff(ctx context.Context, session string) ([]Changes, error) {
+	if err := r.ensure(); err != nil {
+		return nil, err
+	}
+	leave, err := r.use(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
 	changes, err := r.history(session).standing(ctx)
 	if err != nil {
 		return nil, err

@@ -14,10 +14,17 @@ import (
 // only to finish a turn that is still open.
 func (r *Repository) Fork(from, to string) error {
 	source, fork := r.history(from), r.history(to)
+	if !exists(source.dir) {
+		return nil
+	}
+	leave, err := r.use(context.Background())
+	if err != nil {
+		return err
+	}
+	defer leave()
 	var running *journal
 	if exists(source.journalPath()) {
 		var unlock func()
-		var err error
 		if running, unlock, err = source.watch(context.Background()); err != nil {
 			return err
 		}

@@ -21,6 +21,11 @@ func (h history) hold(ctx context.Context) (unlock func(), err error) {
 	if err := h.repo.ensure(); err != nil {
 		return nil, err
 	}
+	done, err := h.repo.use(ctx) // a wait for Collect is not one for a turn
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	brief, cancel := context.WithTimeout(ctx, 250*time.Millisecond)
 	defer cancel()
 	leave, err := h.lockRunning(brief)

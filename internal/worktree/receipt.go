@@ -9,6 +9,12 @@ type Receipt struct {
 	Branches []string
 }
 
+// storedReceipt loads as a Receipt too. An older one names no Worktree.
+type storedReceipt struct {
+	Merged, Branches []string
+	Worktree         string
+}
+
 func (r *Repository) receiptPath(dir string) string { return r.path("receipts", key(dir)) }
 
 // Receipt is empty for a worktree that has come to nothing so far.
@@ -27,5 +33,5 @@ func (r *Repository) leaveReceipt(dir string, branches []string) error {
 	if receipt.Branches = branches; len(receipt.Merged)+len(branches) == 0 {
 		return nil
 	}
-	return save(r.receiptPath(dir), receipt)
+	return save(r.receiptPath(dir), storedReceipt{receipt.Merged, receipt.Branches, dir})
 }

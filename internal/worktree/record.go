@@ -44,13 +44,12 @@ func unlessMissing(err error) error {
 	return err
 }
 
+const lockPoll = 5 * time.Millisecond
+
 // lock takes a lock that the kernel frees however the process ends, so none is
 // ever stale. Goroutines queue for it; only processes poll.
 func (r *Repository) lock(ctx context.Context, name string) (unlock func(), err error) {
 	path := r.path("locks", key(name))
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
 	stored, _ := r.queues.LoadOrStore(path, make(chan struct{}, 1))
 	queue := stored.(chan struct{})
 	select {
@@ -58,13 +57,23 @@ func (r *Repository) lock(ctx context.Context, name string) (unlock func(), err 
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	file := flock.New(path)
-	if _, err := file.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	leave, err := r.use(ctx)
+	if err != nil {
 		<-queue
 		return nil, err
 	}
-	return func() {
+	file := flock.New(path)
+	unlock = func() {
 		_ = file.Close()
+		leave()
 		<-queue
-	}, nil
+	}
+	if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil { // Collect removes it
+		_, err = file.TryLockContext(ctx, lockPoll)
+	}
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
 }

@@ -34,21 +34,26 @@ func (r *Repository) Remove(ctx context.Context, spec Spec) (kept Removal, err e
 	if err != nil {
 		return kept, err
 	}
-	if c.Ready && exists(c.Path) && r.HasBaseline(spec) {
-		w, err := r.work(ctx, c)
-		if err != nil {
-			return kept, err
-		}
-		kept.Unmerged = pathsOf(w.changes)
-		for _, left := range w.left {
-			kept.Unmerged = append(kept.Unmerged, left.Path)
-		}
-		if len(kept.Unmerged) > 0 {
-			return kept, nil
-		}
+	if kept.Unmerged, err = r.unmerged(ctx, c); err != nil || len(kept.Unmerged) > 0 {
+		return kept, err
 	}
 	branches, err := r.dismantle(ctx, own, c)
 	return Removal{Branches: branches}, err
+}
+
+func (r *Repository) unmerged(ctx context.Context, c child) ([]string, error) {
+	if !c.Ready || !exists(c.Path) || !r.HasBaseline(Spec{Path: c.Path}) {
+		return nil, nil
+	}
+	w, err := r.work(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	paths := pathsOf(w.changes)
+	for _, left := range w.left {
+		paths = append(paths, left.Path)
+	}
+	return paths, nil
 }
 
 // dismantle deletes whatever there is of a worktree, its record last, and
@@ -78,6 +83,7 @@ func (r *Repository) dismantle(ctx context.Context, own layout, c child) (kept [
 	if commits != "" {
 		kept = append(kept, c.Branch)
 	}
+	kept = append(kept, r.otherBranches(c)...)
 	if c.Ready {
 		if err := r.leaveReceipt(c.Path, kept); err != nil {
 			return nil, err

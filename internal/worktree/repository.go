@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tutti/tutti/internal/worktree/object"
 )
@@ -38,6 +39,9 @@ type Repository struct {
 
 	mu     sync.Mutex
 	layout *layout
+
+	using     sync.Mutex
+	collected time.Time // when, as use last saw it
 
 	// These change only under the lock named "index".
 	latest  atomic.Pointer[picture] // of root

@@ -84,14 +84,20 @@ func (b *Batch) Flush() error {
 		b.pack.Reset()
 		b.places = nil
 	}()
+	_, err := b.write()
+	return err
+}
+
+// write returns the pack's path, less the extension.
+func (b *Batch) write() (name string, err error) {
 	binary.BigEndian.PutUint32(b.pack.Bytes()[len(packHeader)-4:], uint32(len(b.places)))
 	sum := sha1.Sum(b.pack.Bytes())
 	b.pack.Write(sum[:])
-	name := filepath.Join(b.store.dir, "pack", fmt.Sprintf("pack-%x", sum))
+	name = filepath.Join(b.store.dir, "pack", fmt.Sprintf("pack-%x", sum))
 	if err := WriteFile(name+".pack", b.pack.Bytes()); err != nil {
-		return err
+		return name, err
 	}
-	return WriteFile(name+".idx", b.index(sum[:]))
+	return name, WriteFile(name+".idx", b.index(sum[:]))
 }
 
 func (b *Batch) index(packSum []byte) []byte {
