@@ -42,7 +42,8 @@ func startBroker(dir string) (*broker, error) {
 	} else if !b.server.ReadyForConnections(startWithin) {
 		err = errors.New("it is not ready")
 	} else {
-		b.conn, err = nats.Connect("", nats.InProcessServer(b.server), nats.Token(b.pass(nil)), nats.Timeout(dialWithin),
+		b.conn, err = nats.Connect("", nats.InProcessServer(b.server), nats.TokenHandler(func() string { return b.pass(nil) }),
+			nats.Timeout(dialWithin), nats.MaxReconnects(-1),
 			nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})) // the default prints
 	}
 	if err != nil {

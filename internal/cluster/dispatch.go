@@ -78,13 +78,14 @@ func (x *exchange) pull(label string) bool {
 	defer cancel()
 	delivery, err := x.storage.due(ctx, label)
 	if delivery != nil {
-		err = x.assign(ctx, delivery)
+		if err = x.assign(ctx, delivery); err != nil {
+			_ = delivery.Nak() // or it comes again after a lease
+		}
 	}
 	x.complain("handing out a job", err)
 	return delivery != nil && err == nil
 }
 
-// assign leaves a delivery that it cannot deal with to come again after a lease.
 func (x *exchange) assign(ctx context.Context, delivery jetstream.Msg) error {
 	id, label := jobOf(delivery.Subject())
 	j := x.hold(id, false)

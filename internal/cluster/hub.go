@@ -1,19 +1,19 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tutti/tutti/internal/store"
 )
@@ -22,6 +22,8 @@ const (
 	startWithin = 20 * time.Second
 	// storeWithin bounds a step in JetStream. One that is sent while a cluster has no leader is never answered.
 	storeWithin = 3 * time.Second
+	// clusterUnavailable is JetStream's code for that time.
+	clusterUnavailable = 10008
 )
 
 // HubOptions configures a Hub.
@@ -77,7 +79,10 @@ func (h *Hub) start(ctx context.Context) (*exchange, error) {
 	if x := h.running.Load(); x != nil {
 		return x, nil
 	}
-	x := &exchange{Hub: h, timing: timing(h.opts.Lease), changed: newSignal(), jobs: map[string]*job{}, members: map[string]*member{}}
+	x := &exchange{
+		Hub: h, timing: timing(h.opts.Lease), working: semaphore.NewWeighted(maxRequests), changed: newSignal(),
+		jobs: map[string]*job{}, members: map[string]*member{},
+	}
 	x.life, x.end = context.WithCancel(context.Background())
 	if err := x.open(ctx); err != nil {
 		x.close()
@@ -116,15 +121,10 @@ func (h *Hub) Owner(ctx context.Context) (*Owner, error) {
 
 // Workers lists the workers by name, those that are away too. It does not start the hub.
 func (h *Hub) Workers() ([]WorkerInfo, error) {
-	known, err := h.roster.known()
-	workers := make([]WorkerInfo, len(known))
-	for i, w := range known {
-		workers[i] = w.WorkerInfo
-	}
+	workers, err := h.roster.Workers()
 	if x := h.running.Load(); x != nil {
 		x.describe(workers)
 	}
-	slices.SortFunc(workers, func(a, b WorkerInfo) int { return cmp.Compare(a.Name, b.Name) })
 	return workers, err
 }
 
@@ -165,6 +165,7 @@ type exchange struct {
 	life    context.Context
 	end     context.CancelFunc
 	tasks   sync.WaitGroup
+	working *semaphore.Weighted
 	changed signal // a job may now have a worker
 
 	joining sync.Mutex
@@ -174,8 +175,6 @@ type exchange struct {
 }
 
 func (x *exchange) open(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, startWithin)
-	defer cancel()
 	_, err = x.notes.Add(idNote, strings.ToLower(rand.Text()[:10]))
 	id, _, readErr := x.notes.Get(idNote)
 	if err := errors.Join(err, readErr); err != nil {
@@ -203,13 +202,22 @@ func (x *exchange) openOutside(ctx context.Context, id string) (err error) {
 	if x.opts.Credentials != "" {
 		options = append(options, nats.UserCredentials(x.opts.Credentials))
 	}
-	if x.outside, err = nats.Connect(strings.Join(x.opts.URLs, ","), options...); err == nil {
-		x.storage, err = openStorage(ctx, x.outside, id, x.opts.Replicas, x.opts.Lease)
+	if x.outside, err = nats.Connect(strings.Join(x.opts.URLs, ","), options...); err != nil {
+		return fmt.Errorf("cannot connect to the NATS cluster: %w; check hub.nats.urls and hub.nats.credentials", err)
 	}
-	if err != nil {
-		return fmt.Errorf("cannot use the NATS cluster: %w; see that hub.nats.urls are right, and that it has JetStream on %d servers, or lower hub.nats.replicas", err, x.opts.Replicas)
+	for began, pause := time.Now(), new(backoff); ; {
+		if x.storage, err = openStorage(ctx, x.outside, id, x.opts.Replicas, x.opts.Lease); err == nil {
+			return nil
+		}
+		if !isElecting(err) || time.Since(began) > startWithin || pause.wait(ctx) != nil {
+			return fmt.Errorf("cannot keep jobs in the NATS cluster: %w; see that it has JetStream on %d servers, or lower hub.nats.replicas", err, x.opts.Replicas)
+		}
 	}
-	return nil
+}
+
+func isElecting(err error) bool {
+	said, answered := errors.AsType[*jetstream.APIError](err)
+	return answered && said.ErrorCode == clusterUnavailable || errors.Is(err, context.DeadlineExceeded)
 }
 
 func (x *exchange) close() {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -21,14 +23,16 @@ type link struct {
 	life    context.Context
 	end     context.CancelCauseFunc
 	running sync.WaitGroup
+	// transfers keeps a slow network from filling up with pieces, behind which a beat would be late.
+	transfers *semaphore.Weighted
 
 	mu   sync.Mutex
 	conn *Conn
 	next chan struct{} // closed when conn is replaced
 }
 
-func newLink() *link {
-	l := &link{next: make(chan struct{})}
+func newLink(transfers int64) *link {
+	l := &link{transfers: semaphore.NewWeighted(transfers), next: make(chan struct{})}
 	l.life, l.end = context.WithCancelCause(context.Background())
 	return l
 }
@@ -37,7 +41,7 @@ func newLink() *link {
 // hangs up when that returns. It calls lost with each failure to connect.
 func (l *link) keep(conn *Conn, dial dialer, use func(*Conn), lost func(error)) {
 	l.running.Go(func() {
-		for pause := new(backoff); ; conn = nil {
+		for pause := (backoff{}); ; conn = nil {
 			var err error
 			if conn == nil {
 				conn, err = connect(l.life, dial)
@@ -46,7 +50,7 @@ func (l *link) keep(conn *Conn, dial dialer, use func(*Conn), lost func(error)) 
 				l.end(err)
 			} else if err == nil {
 				l.serve(conn, use)
-				pause = new(backoff)
+				pause = backoff{limit: conn.Lease.beat() / 2}
 			} else if l.life.Err() == nil {
 				lost(err)
 			}
@@ -106,6 +110,12 @@ func (l *link) ask(ctx context.Context, r request) (answer, error) {
 	if len(r.Job) > maxKeyBytes || len(r.Key) > 2*maxKeyBytes {
 		return answer{}, errLongKey
 	}
+	if r.Op == opGet || len(r.body) > requestCost {
+		if l.transfers.Acquire(ctx, 1) != nil {
+			return answer{}, context.Cause(ctx)
+		}
+		defer l.transfers.Release(1)
+	}
 	for pause := new(backoff); ; {
 		conn, err := l.Conn(ctx)
 		if err != nil {
@@ -134,13 +144,12 @@ func (c *Conn) ask(ctx context.Context, r request, within time.Duration) (a answ
 }
 
 // backoff doubles a pause, and spreads it so that workers do not all return at once.
-type backoff time.Duration
+type backoff struct{ last, limit time.Duration }
 
 func (b *backoff) wait(ctx context.Context) error {
-	pause := min(max(2*time.Duration(*b), firstPause), longestPause)
-	*b = backoff(pause)
+	b.last = min(max(2*b.last, firstPause), cmp.Or(b.limit, longestPause), longestPause)
 	select {
-	case <-time.After(pause/2 + rand.N(pause/2)):
+	case <-time.After(b.last/2 + rand.N(b.last/2+1)):
 	case <-ctx.Done():
 	}
 	return context.Cause(ctx)

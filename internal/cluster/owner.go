@@ -22,7 +22,7 @@ func newOwner(ctx context.Context, dial dialer) (*Owner, error) {
 	if err != nil {
 		return nil, err
 	}
-	o := &Owner{newLink()}
+	o := &Owner{newLink(maxRequests / 4)}
 	o.link.keep(first, dial, func(conn *Conn) { <-conn.Gone }, func(error) {})
 	return o, nil
 }

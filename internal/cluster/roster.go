@@ -121,6 +121,17 @@ func (r Roster) known() ([]enrolment, error) {
 	}), err
 }
 
+// Workers lists by name the workers that have joined, all as if they were away.
+func (r Roster) Workers() ([]WorkerInfo, error) {
+	known, err := r.known()
+	workers := make([]WorkerInfo, len(known))
+	for i, w := range known {
+		workers[i] = w.WorkerInfo
+	}
+	slices.SortFunc(workers, func(a, b WorkerInfo) int { return cmp.Compare(a.Name, b.Name) })
+	return workers, err
+}
+
 // allows returns why a worker may not have its name or labels, if it may not. A
 // name is also a label, so it must be nobody else's.
 func (r Roster) allows(w enrolment) error {

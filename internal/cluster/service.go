@@ -9,28 +9,35 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// maxRequests is how many of one connection's requests the hub works on at once.
-const maxRequests = 64
+const (
+	// maxRequests is how many requests the hub works on at once.
+	maxRequests = 64
+	// maxWaiting bounds the bytes of one connection's requests, each counted as at least requestCost.
+	maxWaiting, requestCost = 64 << 20, 8 << 10
+)
 
 // listen answers a peer's requests for as long as it is connected.
 func (x *exchange) listen(p *peer) error {
-	room := semaphore.NewWeighted(maxRequests)
+	room := semaphore.NewWeighted(maxWaiting)
 	subscription, err := x.broker.conn.Subscribe(FromWorker(p.Peer, "ask"), func(m *nats.Msg) {
 		var r request
 		var err error
 		if r.body, err = unpack(m.Data, &r); err != nil || p.life.Err() != nil {
 			return
 		}
-		switch {
+		switch cost := int64(max(len(m.Data), requestCost)); {
 		case r.Op == opLive: // here, so that it keeps its order
 			x.passLive(p.member, r)
 		case !strings.HasPrefix(m.Reply, ToWorker(p.Peer, "answer.")): // the hub can publish where a worker cannot
 		case r.Op == opBeat && p.member != nil: // here, so that it waits for no other
 			_ = m.Respond(pack(x.onBeat(p.member, r), nil)) // it asks again
+		case !room.TryAcquire(cost):
+			_ = m.Respond(pack(answer{Error: "the hub is busy"}, nil)) // it asks again
 		default:
 			x.spawn(func() {
-				if room.Acquire(p.life, 1) == nil {
-					defer room.Release(1)
+				defer room.Release(cost)
+				if x.working.Acquire(p.life, 1) == nil {
+					defer x.working.Release(1)
 					a := x.answer(p.member, r, len(m.Data))
 					_ = m.Respond(pack(a, a.body)) // it asks again
 				}

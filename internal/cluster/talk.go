@@ -71,8 +71,12 @@ func (h *hearer) follow(ctx context.Context, conn *Conn, subject string) error {
 	for err = h.catchUp(ctx, news); err == nil; {
 		select {
 		case m := <-news:
-			err = h.take(ctx, m)
-		case <-time.After(conn.Lease.beat()): // news can be lost
+			if len(news) > backlog/2 { // some may have been dropped
+				err = h.catchUp(ctx, news)
+			} else {
+				err = h.take(ctx, m)
+			}
+		case <-time.After(time.Duration(conn.Lease)): // so that the hub knows that the job is wanted
 			err = h.catchUp(ctx, news)
 		case <-conn.Gone:
 			return nil

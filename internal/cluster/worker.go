@@ -32,7 +32,7 @@ type Worker struct {
 // come from Check. It calls
 // status with nil for each connection, and with the cause of each loss or failure.
 func Join(find Finder, info WorkerInfo, status func(error)) *Worker {
-	w := &Worker{link: newLink(), name: info.Name, changed: newSignal(), arrived: newSignal(), leases: map[string]*Lease{}}
+	w := &Worker{link: newLink(2), name: info.Name, changed: newSignal(), arrived: newSignal(), leases: map[string]*Lease{}}
 	w.keep(nil, find.dialer(&hello{info, rand.Text()}), func(conn *Conn) {
 		status(nil)
 		if err := w.beatOn(conn); w.life.Err() == nil {
