@@ -24,11 +24,17 @@ func (r *Runtime) Diff(ctx context.Context, session Summary) ([]Changes, error) 
 // Undo takes back the session's latest turn that changed files, and keeps what
 // was edited since. Called again, it goes further back.
 func (r *Runtime) Undo(ctx context.Context, session Summary) (Applied, error) {
+	if err := r.allowsChange(session.Dir, "undo"); err != nil {
+		return Applied{}, err
+	}
 	return inRepository(ctx, r, session, (*worktree.Repository).Undo)
 }
 
 // Redo takes back the latest Undo.
 func (r *Runtime) Redo(ctx context.Context, session Summary) (Applied, error) {
+	if err := r.allowsChange(session.Dir, "redo"); err != nil {
+		return Applied{}, err
+	}
 	return inRepository(ctx, r, session, (*worktree.Repository).Redo)
 }
 

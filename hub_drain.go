@@ -21,7 +21,10 @@ func (st *seat) admit() error {
 // Admit returns the error with which Send would refuse new input now, if any:
 // ErrDailyCost, or ErrClosed if the hub is stopping.
 func (h *Hub) Admit() error {
-	if h.draining.Load() {
+	switch {
+	case h.draining.Load() && h.offer != nil:
+		return fmt.Errorf("worker %s is stopping; try again once it is back: %w", h.offer.Worker, ErrClosed)
+	case h.draining.Load():
 		return errStopping
 	}
 	return h.ledger.admit()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tutti/tutti/internal/config"
 	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/guard/gate"
 )
 
 // Offer makes a Hub a worker's, whose callers are on another machine. Its Runtime
@@ -20,25 +21,24 @@ type Offer struct {
 	Dirs []string
 }
 
-// NewOffer resolves dirs. The warnings say where an offer reaches further than it seems to.
-func NewOffer(r *Runtime, worker string, dirs []string) (offer *Offer, warnings []string, err error) {
-	offer = &Offer{Worker: worker}
+// offerable resolves dirs, and warns of one that reaches further than it seems to.
+func (r *Runtime) offerable(dirs []string, warn func(string)) (resolved []string, _ error) {
 	for _, dir := range dirs {
 		places, err := config.Locate(r.getenv, dir)
 		switch {
 		case strings.TrimSpace(dir) == "":
-			return nil, nil, Usagef("a directory to offer is blank; give its path")
+			return nil, Usagef("a directory to offer is blank; give its path")
 		case err != nil:
 			cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "working directory: "), "; run tutti")
-			return nil, nil, Usagef("cannot offer %s: %s", dir, cause)
-		case slices.Contains(offer.Dirs, places.Dir):
+			return nil, Usagef("cannot offer %s: %s", dir, cause)
+		case slices.Contains(resolved, places.Dir):
 			continue
 		case places.Root != places.Dir:
-			warnings = append(warnings, fmt.Sprintf("a session in %s can read and change all of its repository, %s", places.Dir, places.Root))
+			warn(fmt.Sprintf("a session in %s can read and change all of its repository, %s", places.Dir, places.Root))
 		}
-		offer.Dirs = append(offer.Dirs, places.Dir)
+		resolved = append(resolved, places.Dir)
 	}
-	return offer, warnings, nil
+	return resolved, nil
 }
 
 // Offer is nil unless the hub is a worker's.
@@ -100,6 +100,22 @@ func (st *seat) allowsMode(mode string) error {
 		return nil
 	}
 	return Usagef("worker %s allows no more than mode %s; for mode %s, start it with --mode %[3]s", st.hub.offer.Worker, st.base.Mode, mode)
+}
+
+// allowsChange refuses what passes no gate, on a worker whose own mode in dir is read.
+func (r *Runtime) allowsChange(dir, what string) error {
+	if r.offer() == nil {
+		return nil
+	}
+	there, err := r.In(dir)
+	if err != nil {
+		return err
+	}
+	cfg, err := there.CheckOptions(r.hub.defaults)
+	if err == nil && cfg.Mode == string(gate.Read) {
+		err = Usagef("worker %s runs in mode read, so it allows no %s; start it with another --mode", r.offer().Worker, what)
+	}
+	return err
 }
 
 // allowsFlow has a worker open no file that a caller names: an error would quote it.

@@ -57,6 +57,9 @@ func promptsOf(log *store.Reader) (prompts []Prompt, _ error) {
 // While agents work the error is ErrWorking. Other changes to the session wait
 // for it, and afterwards the lead does nothing until its next prompt.
 func (s *Session) Rewind(ctx context.Context, to Prompt, keepFiles bool) (applied Applied, err error) {
+	if err := s.runtime.allowsChange(s.Dir(), "rewind of files"); err != nil && !keepFiles {
+		return applied, err
+	}
 	s.steering.Lock()
 	defer s.steering.Unlock()
 	if s.Seq() == 0 {

@@ -27,6 +27,9 @@ type Terminal struct {
 // Terminal starts $SHELL in the session's directory, without the providers' keys
 // and the hub's token. It outlasts the workbench.
 func (w *Workbench) Terminal(cols, rows uint16) (*Terminal, error) {
+	if err := w.runtime.allowsChange("", "terminal"); err != nil {
+		return nil, err
+	}
 	var env tool.Env
 	w.workspace.Confine(&env, lock.Full)
 	shell := exec.Command(cmp.Or(w.runtime.getenv("SHELL"), "bash"))

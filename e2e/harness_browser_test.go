@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,6 +22,8 @@ type browser struct {
 	t      *testing.T
 	ctx    context.Context
 	origin string
+	// breaches lets pages break their content policy.
+	breaches *atomic.Bool
 }
 
 // browse follows a login link.
@@ -34,21 +37,21 @@ func (w *world) browse(link string) *browser {
 		chromedp.Flag("blink-settings", "primaryPointerType=4,availablePointerTypes=4,primaryHoverType=2,availableHoverTypes=2"), // a mouse
 	)...)
 	ctx, _ = chromedp.NewContext(ctx) // it ends with the allocator
-	console, heard := chromedp.Console(ctx), make(chan struct{})
+	console, heard, breaches := chromedp.Console(ctx), make(chan struct{}), new(atomic.Bool)
 	go func() {
 		defer close(heard)
 		for m, err := range console {
 			if err != nil {
 				return
 			}
-			if m.IsException() || strings.Contains(m.Text, "Content Security Policy") {
+			if m.IsException() || strings.Contains(m.Text, "Content Security Policy") && !breaches.Load() {
 				t.Errorf("the browser reported: %s", m)
 			}
 		}
 	}()
 	t.Cleanup(func() { stop(); <-heard })
 	origin, _, _ := strings.Cut(link, "/login")
-	b := &browser{t, ctx, origin}
+	b := &browser{t, ctx, origin, breaches}
 	b.do(chromedp.Navigate(link))
 	b.sees("#sidebar", "tutti")
 	return b

@@ -23,6 +23,8 @@ const (
 	answerWithin = 20 * time.Second
 	// silenceWithin is how long it takes to notice that the network has gone silent.
 	silenceWithin = 5 * time.Second
+	// probeEvery is how often a call that is not slow makes sure that anybody hears it.
+	probeEvery = time.Second
 	// The pause between two attempts doubles from the first to the second.
 	firstPause, longestPause = 100 * time.Millisecond, 2 * time.Second
 )
@@ -32,10 +34,28 @@ type Client struct {
 	// URL has no path.
 	URL, Token string
 	HTTP       *http.Client
+	// Worker, if set, is the one that the hub passes the calls on to.
+	Worker string
 
-	// silent says that a stream's last attempt to connect has timed out. A call
-	// would only wait as long, in front of a person.
+	// silent says that a probe, or a stream's last attempt to connect, has timed
+	// out. A call would only wait as long, in front of a person.
 	silent atomic.Bool
+}
+
+// Peer names who has the sessions.
+func (c *Client) Peer() string {
+	if c.Worker == "" {
+		return "the hub"
+	}
+	return "worker " + c.Worker
+}
+
+// Place says where the sessions are.
+func (c *Client) Place() string {
+	if c.Worker == "" {
+		return "the hub at " + c.URL
+	}
+	return c.Peer() + " of the hub at " + c.URL
 }
 
 // Transport is for a hub on another machine. It pings a connection that is
@@ -56,6 +76,9 @@ type lostError struct {
 }
 
 func (e *lostError) Error() string {
+	if fromWorker(e.err) {
+		return e.err.Error()
+	}
 	return fmt.Sprintf("no answer from the hub at %s: %v; see that 'tutti serve' runs there", e.url, e.err)
 }
 
@@ -66,10 +89,18 @@ func isLost(err error) bool {
 	return lost
 }
 
-// unsent reports whether a request surely did not reach the hub.
+// unsent reports whether a request surely did not reach the hub, or its worker.
 func unsent(err error) bool {
 	failed, ok := errors.AsType[*net.OpError](err)
-	return ok && failed.Op == "dial" || errors.Is(err, errSilent)
+	return ok && failed.Op == "dial" || errors.Is(err, errSilent) || hasCode(err, WorkerAway)
+}
+
+// fromWorker reports whether the hub has answered that it lacks the worker.
+func fromWorker(err error) bool { return hasCode(err, WorkerAway) || hasCode(err, WorkerLost) }
+
+func hasCode(err error, code string) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e != nil && e.Code == code
 }
 
 func timedOut(err error) bool {
@@ -80,13 +111,14 @@ func timedOut(err error) bool {
 // call makes one attempt. A deadline of ctx stands in for answerWithin.
 func (c *Client) call(ctx context.Context, o *operation, in, out any) error {
 	if c.silent.Load() {
-		return &lostError{c.URL, errSilent}
+		return c.lostInSilence(errSilent)
 	}
 	limited := ctx
 	if _, given := ctx.Deadline(); !o.slow && !given {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeout(ctx, answerWithin)
 		defer cancel()
+		defer time.AfterFunc(probeEvery, func() { c.watch(limited, cancel) }).Stop()
 	}
 	body, err := c.open(limited, o, in)
 	if err == nil {
@@ -95,10 +127,46 @@ func (c *Client) call(ctx context.Context, o *operation, in, out any) error {
 			err = &lostError{c.URL, err}
 		}
 	}
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case err != nil && ctx.Err() != nil:
 		return ctx.Err()
+	case isLost(err) && c.silent.Load():
+		return c.lostInSilence(errors.New(errSilent.Error())) // not errSilent itself: this one was sent
 	}
 	return err
+}
+
+// lostInSilence cannot tell whether it is the way to the hub that is silent, or the way on to the worker.
+func (c *Client) lostInSilence(cause error) error {
+	if c.Worker != "" {
+		cause = fmt.Errorf("%w on the way to worker %s", cause, c.Worker)
+	}
+	return &lostError{c.URL, cause}
+}
+
+// watch tells a call that takes long from a silent network, on which it gives the
+// call up. It then goes on until something is heard again.
+func (c *Client) watch(call context.Context, giveUp func()) {
+	for call.Err() == nil {
+		if c.hearsNothing() {
+			c.silent.Store(true)
+			defer c.silent.Store(false)
+			for giveUp(); c.hearsNothing(); {
+			}
+			return
+		}
+		time.Sleep(probeEvery)
+	}
+}
+
+func (c *Client) hearsNothing() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), silenceWithin-probeEvery)
+	defer cancel()
+	body, err := c.open(ctx, operationNamed("project.locate"), where{})
+	if err == nil {
+		_ = body.Close() // only read
+	}
+	return timedOut(err)
 }
 
 // open returns the body of an answer that is 200.
@@ -123,7 +191,7 @@ func (c *Client) open(ctx context.Context, o *operation, in any) (io.ReadCloser,
 	var f failure
 	_ = json.NewDecoder(io.LimitReader(response.Body, MaxBody)).Decode(&f) // a proxy's page has no error in it
 	switch status := response.StatusCode; {
-	case f.Error != nil && errors.Is(f.Error, tutti.ErrClosed): // the hub is stopping, or the session's one turn has just ended
+	case f.Error != nil && (errors.Is(f.Error, tutti.ErrClosed) || fromWorker(f.Error)): // it is stopping or away, or the session's one turn has just ended
 		return nil, &lostError{c.URL, f.Error}
 	case status == http.StatusTooManyRequests, status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
 		return nil, &lostError{c.URL, errors.New(response.Status)}
@@ -160,6 +228,9 @@ func (c *Client) request(ctx context.Context, o *operation, in any) (*http.Reque
 	}
 	if method != http.MethodPost {
 		body, path = nil, strings.TrimSuffix(path+"?"+query.Encode(), "?")
+	}
+	if c.Worker != "" {
+		path = WorkerPath(c.Worker) + path
 	}
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
 	if err != nil {

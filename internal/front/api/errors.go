@@ -37,6 +37,9 @@ const (
 	Forbidden = "forbidden"
 	TooLarge  = "too_large"
 	Unknown   = "unknown_operation"
+	// WorkerAway says that a request did not reach its worker, and WorkerLost that it may have.
+	WorkerAway = "worker_away"
+	WorkerLost = "worker_lost"
 )
 
 type kind struct {

@@ -91,20 +91,25 @@ func (f *follower) connect(ctx context.Context, midway bool) (stream io.ReadClos
 }
 
 func (f *follower) reconnect(ctx context.Context) (stream io.ReadCloser, err error) {
-	told := false
-	select { // so that a hub which hangs up at once is not called in a loop
+	missed := "" // who was last said to be away
+	select {     // so that a hub which hangs up at once is not called in a loop
 	case <-time.After(firstPause):
 	case <-ctx.Done():
 	}
 	err = persist(ctx, math.MaxInt64, isLost, func() (err error) {
-		if stream, err = f.connect(ctx, true); isLost(err) && !told && ctx.Err() == nil {
-			told = true
+		if stream, err = f.connect(ctx, true); !isLost(err) || ctx.Err() != nil || missed != "" {
+			return err
+		}
+		if missed = "the hub"; fromWorker(err) {
+			missed = f.home.Hub.Peer()
+			f.warn("lost " + missed + "; trying again")
+		} else {
 			f.warn("lost the hub at " + f.home.Hub.URL + "; trying again")
 		}
 		return err
 	})
-	if err == nil && told {
-		f.warn("the hub is back")
+	if err == nil && missed != "" {
+		f.warn(missed + " is back")
 	}
 	return stream, err
 }

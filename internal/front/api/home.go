@@ -127,6 +127,14 @@ func (h *Home) Find(ctx context.Context, id string) (tutti.Summary, error) {
 	return ask[tutti.Summary](ctx, h, "session.find", which{id})
 }
 
+// Sessions is Runtime.Sessions.
+func (h *Home) Sessions(ctx context.Context, everywhere bool, limit int) ([]tutti.Summary, error) {
+	if h.Hub == nil { // which has no bound on a page
+		return h.local.runtime.Sessions(everywhere, limit)
+	}
+	return items(ask[list[tutti.Summary]](ctx, h, "sessions.list", listIn{where{h.Dir}, everywhere, limit}))
+}
+
 // Search is Runtime.Search in this directory.
 func (h *Home) Search(ctx context.Context, query string, limit int) ([]tutti.Found, error) {
 	return items(ask[list[tutti.Found]](ctx, h, "sessions.search", searchIn{listIn{where: where{h.Dir}, Limit: limit}, query}))

@@ -9,18 +9,21 @@ import (
 	"github.com/tutti/tutti"
 )
 
-// Routes is the table as HTTP, and its description.
+// Routes is the table as HTTP, and its description. A worker's hub has only a part.
 func Routes(hub *tutti.Hub) []Route {
 	s := newService(hub)
-	routes := []Route{{"GET /api/openapi.json", true, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		reply(w, http.StatusOK, describe())
-	})}}
+	var routes []Route
 	for _, o := range table() {
-		if o.pattern != stdioOnly {
+		if o.pattern != stdioOnly && (hub.Offer() == nil || o.onWorker()) {
 			routes = append(routes, Route{o.pattern, o.readOnly(), s.handler(o)})
 		}
 	}
-	return routes
+	if hub.Offer() != nil {
+		return routes
+	}
+	return append(routes, Route{"GET /api/openapi.json", true, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusOK, describe())
+	})})
 }
 
 func (s *service) handler(o *operation) http.HandlerFunc {

@@ -2,8 +2,10 @@ package api
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tutti/tutti"
 )
@@ -44,6 +46,26 @@ func flowOf(f *tutti.Flow) Flow {
 		flow.Steps = append(flow.Steps, flowStep{step.ID, string(step.Kind), step.Needs})
 	}
 	return flow
+}
+
+// assignment is an input at the start of a command's arguments.
+var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w-]+)=(?:"([^"]*)"|'([^']*)'|(\S*))(?:\s+|$)`) })
+
+// Typed returns the input that runs the flow, under a name, on "INPUT=VALUE … TASK".
+func (f Flow) Typed(name, arguments string) tutti.Input {
+	in := tutti.Input{Flow: name, Inputs: map[string]string{}, Text: arguments}
+	for {
+		found := assignment().FindStringSubmatch(in.Text)
+		if found == nil || !f.takes(found[1]) {
+			return in
+		}
+		in.Inputs[found[1]], in.Text = found[2]+found[3]+found[4], in.Text[len(found[0]):]
+	}
+}
+
+func (f Flow) takes(input string) bool {
+	return slices.ContainsFunc(f.Inputs, func(in flowInput) bool { return strings.EqualFold(in.Name, input) }) ||
+		strings.EqualFold(input, "preset") && f.Presets != nil
 }
 
 // Team is a team file.
@@ -136,6 +158,14 @@ func projectOperations() []*operation {
 					return out, err
 				}
 				return out, r.CheckFlow(flow)
+			}),
+		inDir("flows.expand", "POST /api/flows/expand", "Runtime.Flow", "Give the input that runs a flow on arguments such as 'check=make TASK'",
+			func(_ context.Context, r *tutti.Runtime, in expandIn) (input, error) {
+				flow, err := r.Flow(in.Name)
+				if err != nil {
+					return input{}, err
+				}
+				return inputOf(flowOf(flow).Typed(in.Name, in.Arguments))
 			}),
 		inDir("flows.runs", "GET /api/runs", "Runtime.FlowRuns", "List runs of flows and tasks of teams, newest first",
 			func(_ context.Context, r *tutti.Runtime, in runsIn) (out list[tutti.FlowRun], err error) {

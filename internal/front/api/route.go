@@ -18,7 +18,9 @@ type Route struct {
 
 // Caller is who made a request.
 type Caller struct {
-	Name     string
+	Name string
+	// Device is the id of the caller's, unless it has the hub's own token.
+	Device   string
 	ReadOnly bool
 	// Revoked is closed when the caller's credential is withdrawn. It may be nil.
 	Revoked <-chan struct{}

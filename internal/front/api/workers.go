@@ -10,9 +10,6 @@ func workerOperations() []*operation {
 	return []*operation{
 		define("workers.list", "GET /api/workers", "Runtime.Workers", "List the workers by name, those that are away too",
 			func(ctx context.Context, s *service, _ nothing) (list[tutti.WorkerInfo], error) {
-				if s.hub != nil && s.hub.Offer() != nil { // it would tell one hub of another's
-					return listOf[tutti.WorkerInfo](nil), nil
-				}
 				return listed(s.runtime.Workers(ctx))
 			}),
 	}

@@ -22,8 +22,8 @@ type sessionFlags struct {
 	timeout                       time.Duration
 	latest                        bool
 	resume, maxCost               string
-	hub, hubDir                   string
 	images, allow, deny           []string
+	hubFlags
 }
 
 // register is for a command that runs one session.
@@ -32,8 +32,7 @@ func (f *sessionFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.latest, "continue", "c", false, "go on with this directory's latest session")
 	flags.StringVar(&f.resume, "resume", "", "go on with the session of this `ID`")
 	flags.StringArrayVar(&f.images, "image", nil, "attach the image in `FILE`; may be repeated")
-	flags.StringVar(&f.hub, "hub", "", "run the session on the hub at `URL`, or with 'local' on this home's")
-	flags.StringVar(&f.hubDir, "hub-dir", "", "the `DIR` to work in on the hub's machine (default this one)")
+	f.registerHub(flags, "run the session")
 }
 
 // registerSettings is for a command that serves any number of sessions.
@@ -58,10 +57,9 @@ func (f *sessionFlags) choices(flags *pflag.FlagSet) (c tutti.Choices, err error
 		return c, tutti.Usagef("--continue and --resume each name a session; give only one")
 	case flags.Changed("resume") && f.resume == "":
 		return c, tutti.Usagef("--resume needs a session's id; list them with 'tutti sessions'")
-	case flags.Changed("hub") && f.hub == "":
-		return c, tutti.Usagef("--hub needs a hub's URL, or 'local' for this home's")
-	case flags.Changed("hub-dir") && f.hub == "":
-		return c, tutti.Usagef("--hub-dir is a directory on a hub; name that with --hub")
+	}
+	if err := f.checkHub(flags); err != nil {
+		return c, err
 	}
 	c = tutti.Choices{Model: f.model, Effort: f.effort, Mode: f.mode, Allow: f.allow, Deny: f.deny}
 	override(flags, "fallback-model", &c.FallbackModel, &f.fallback)

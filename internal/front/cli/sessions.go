@@ -16,24 +16,35 @@ func sessionsCommand() *cobra.Command {
 	var (
 		all, asJSON bool
 		limit       int
+		where       hubFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "sessions",
 		Short: "List this directory's sessions, newest first",
 		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			if limit < 1 {
 				return tutti.Usagef("--limit must be at least 1")
 			}
+			if err := where.checkHub(cmd.Flags()); err != nil {
+				return err
+			}
+			if worker, dir := where.worker(); worker != "" && dir == "" {
+				all = true
+			}
 			return withRuntime(func(runtime *tutti.Runtime) error {
-				sessions, err := runtime.Sessions(all, limit)
+				home, err := where.homeOf(cmd.Context(), runtime, all)
+				if err != nil {
+					return err
+				}
+				sessions, err := home.Sessions(cmd.Context(), all, limit)
 				switch {
 				case err != nil:
 					return err
 				case asJSON:
 					return printJSON(sessions)
 				case len(sessions) == 0:
-					complain("no sessions here; start one with 'tutti run', or list every directory's with --all")
+					complain("no sessions here; start one with 'tutti run" + where.hubFlag() + "', or list every directory's with --all")
 					return nil
 				}
 				return printSessions(sessions, all)
@@ -43,6 +54,7 @@ func sessionsCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&all, "all", false, "those of every directory")
 	cmd.Flags().IntVar(&limit, "limit", 20, "how many")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one session a line")
+	where.registerHub(cmd.Flags(), "list those")
 	cmd.AddCommand(deleteSessionsCommand())
 	return cmd
 }
@@ -99,7 +111,7 @@ func printJSON[T any](list []T) error {
 func printSessions(sessions []tutti.Summary, withDir bool) error {
 	rows := [][]string{{"ID", "UPDATED", "STATUS", "COST", "DIRECTORY", "PROMPT"}}
 	for _, s := range sessions {
-		rows = append(rows, []string{s.ID, s.Updated.Format("2006-01-02 15:04"), view.Status(tutti.Status(s.Status)), s.Cost, s.Dir, clip(s.Title, 60)})
+		rows = append(rows, []string{s.ID, s.Updated.Local().Format("2006-01-02 15:04"), view.Status(tutti.Status(s.Status)), s.Cost, s.Dir, clip(s.Title, 60)})
 	}
 	for i := 0; i < len(rows) && !withDir; i++ {
 		rows[i] = slices.Delete(rows[i], 4, 5)

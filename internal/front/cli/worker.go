@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tutti/tutti"
 )
@@ -16,7 +17,7 @@ import (
 type workerFlags struct {
 	sessionFlags
 	name, fingerprint string
-	labels            []string
+	labels, dirs      []string
 	slots             int
 }
 
@@ -37,6 +38,7 @@ On SIGTERM or Ctrl-C it finishes its jobs and exits; a second signal hands them 
 	flags.StringVar(&f.hub, "hub", "", "the hub's `URL`, or 'local' for this home's")
 	flags.StringVar(&f.fingerprint, "fingerprint", "", "trust only the certificate with this `SHA256`, as 'tutti serve' prints it")
 	flags.StringSliceVar(&f.labels, "label", nil, "also take jobs with this `NAME`; may be repeated")
+	flags.StringArrayVar(&f.dirs, "dir", nil, "let the hub's users open sessions, and a shell, in `PATH`; may be repeated")
 	flags.IntVar(&f.slots, "slots", runtime.NumCPU(), "how many jobs to run at once")
 	flags.StringVar(&f.name, "name", "", "the worker's `NAME`, which is also a label (default the machine's)")
 	f.registerSettings(flags)
@@ -47,7 +49,7 @@ func (f *workerFlags) work(ctx context.Context, flags *pflag.FlagSet, home *tutt
 	if f.hub == "" {
 		return tutti.Usagef("say which hub to join: --hub URL, or --hub local for this home's; 'tutti workers token' there prints the command")
 	}
-	opts := tutti.WorkerOptions{Name: f.name, Labels: f.labels, Slots: f.slots, Version: version()}
+	opts := tutti.WorkerOptions{Name: f.name, Labels: f.labels, Dirs: f.dirs, Slots: f.slots, Version: version()}
 	if opts.Session, err = f.options(flags); err != nil {
 		return err
 	}
@@ -86,14 +88,28 @@ func (f *workerFlags) work(ctx context.Context, flags *pflag.FlagSet, home *tutt
 	close(named)
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
+	draining, sessions := make(chan struct{}), new(errgroup.Group)
+	if f.dirs != nil {
+		sessions.Go(func() error {
+			err := serveOffer(ctx, w, opts.Session, draining)
+			if err != nil {
+				quit()
+			}
+			return err
+		})
+	}
 	go onEach(ctx, signals, func() {
 		complain("taking no more jobs, and finishing those under way; a second signal hands them back")
+		close(draining)
 		w.Drain()
 	}, quit)
 	if err = w.Run(ctx); errors.Is(err, tutti.ErrToken) {
 		pass.forget()
 	}
-	return err
+	if err != nil {
+		quit()
+	}
+	return errors.Join(err, sessions.Wait())
 }
 
 // onEach takes one step for each signal. A further one kills the process.

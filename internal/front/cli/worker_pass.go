@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"unicode"
@@ -47,24 +46,6 @@ func (f *workerFlags) pass(ctx context.Context, home *tutti.Runtime) (*pass, err
 		return tutti.Endpoint{URL: p.url, Token: p.token, Client: &http.Client{Transport: transport}}, nil
 	}
 	return p, p.findToken(ctx)
-}
-
-// hubURL checks what --hub says, and returns "" for this home's hub.
-func hubURL(runtime *tutti.Runtime, target string) (string, error) {
-	if strings.EqualFold(target, "local") {
-		return "", nil
-	}
-	u, err := url.Parse(target)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery+u.Fragment != "" {
-		return "", tutti.Usagef("--hub takes a URL such as https://HOST:7878, with nothing secret in it, or 'local' for this home's hub")
-	}
-	if own, err := runtime.FindHub(); err == nil && u.Path == strings.Repeat("/", len(u.Path)) && (sameServer(u, own.URL) || sameServer(u, own.Public)) {
-		return "", nil
-	}
-	if u.Scheme == "http" && !api.IsLoopback(u.Hostname()) {
-		return "", tutti.Usagef("http would show the token to the network; use https://%s", u.Host)
-	}
-	return strings.TrimRight(u.String(), "/"), nil
 }
 
 func (p *pass) findToken(ctx context.Context) (err error) {

@@ -44,6 +44,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			refuse(w, http.StatusForbidden, "the hub is not known as %q; if that is its name, set hub.url", r.Host)
 		case s.foreign(r):
 			refuse(w, http.StatusForbidden, "pages of other sites may not use the hub; if this is its own address, set hub.url")
+		case climbs(r):
+			refuse(w, http.StatusNotFound, "a path on a worker may not have .. in it")
 		case r.ContentLength > maxBodyBytes:
 			refuse(w, http.StatusRequestEntityTooLarge, "the request is over %d MiB", maxBodyBytes>>20)
 		default:
@@ -114,7 +116,7 @@ func (s *Server) admit(route api.Route) http.Handler {
 			w.Header().Set("Retry-After", "1")
 			refuse(w, http.StatusTooManyRequests, "this token makes over %d requests a second; slow down, or raise hub.rate", s.cfg.Hub.Rate)
 		default:
-			ctx, cancel := context.WithCancel(api.WithCaller(r.Context(), api.Caller{Name: who.Name, ReadOnly: who.ReadOnly, Revoked: who.valid.Done()}))
+			ctx, cancel := context.WithCancel(api.WithCaller(r.Context(), api.Caller{Name: who.Name, Device: who.ID, ReadOnly: who.ReadOnly, Revoked: who.valid.Done()}))
 			defer cancel()
 			defer context.AfterFunc(who.valid, cancel)()
 			r.Body = revocable{r.Body, who.valid}

@@ -48,6 +48,11 @@ type Server struct {
 	counts    counts
 	following sync.WaitGroup
 
+	ui *web.UI
+	// tunnels reaches the workers.
+	tunnels *http.Transport
+	roster  roster
+
 	webhooks  Webhooks
 	hookRates sync.Map // of *rate.Limiter, by a webhook's name
 	receiving singleflight.Group
@@ -75,7 +80,8 @@ func Listen(h *tutti.Hub, cfg tutti.Config, warn func(string)) (*Server, error) 
 		return nil, err
 	}
 	h.Watch(s.follow)
-	s.routes = slices.Concat(api.Routes(h), web.Routes(h, web.Options{Devices: s.shownDevices}), s.deviceRoutes(), s.openAIRoutes(), s.statusRoutes())
+	s.ui, s.tunnels = web.New(h, web.Options{Devices: s.shownDevices, Roster: s.roster.list, Address: s.site.HubAddress}), toWorkers(h)
+	s.routes = slices.Concat(api.Routes(h), s.ui.Routes(), s.deviceRoutes(), s.joinTokenRoutes(), s.passageRoutes(), s.openAIRoutes(), s.statusRoutes())
 	if err := lastRunOf(h.Runtime()).Put("", lastRun{s.site.URL, s.token}); err != nil {
 		return nil, err
 	}
@@ -134,18 +140,23 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 	running.Go(func() { s.watchDevices(ctx) })
 	running.Go(func() { s.outbox.run(ctx) })
+	running.Go(func() { s.keepRoster(ctx) })
 	<-ctx.Done()
 	s.complain("giving up the address", s.hub.Withdraw())
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	if server.Shutdown(last) != nil {
-		_ = server.Close() // a client that does not read
-	}
+	shutDown(ctx, server)
 	running.Wait()
 	if err := context.Cause(ctx); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil
+}
+
+func shutDown(ctx context.Context, server *http.Server) {
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if server.Shutdown(last) != nil {
+		_ = server.Close() // a client that does not read
+	}
 }
 
 // doors take neither token nor cookie. The login page is the same for all, and the others check a credential of their own.

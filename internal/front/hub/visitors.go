@@ -56,6 +56,7 @@ func (s *Server) watchDevices(ctx context.Context) {
 			if _, found, err := s.devices.paired.Get(key.(string)); !found && err == nil {
 				s.present.Delete(key)
 				v.(*visitor).revoke()
+				s.roster.askAgain()
 			}
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/chat"
@@ -15,34 +13,14 @@ import (
 	"github.com/tutti/tutti/internal/front/tui/editor"
 )
 
-// assignment is an input at the start of a command's arguments.
-var assignment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w-]+)=(?:"([^"]*)"|'([^']*)'|(\S*))(?:\s+|$)`) })
-
 // runFlow starts a flow on "NAME=VALUE … TASK".
 func (a *app) runFlow(name, arguments string) error {
 	flow, err := a.cfg.Home.Flow(a.ctx, name)
 	if err != nil {
 		return err
 	}
-	in := tutti.Input{Flow: name, Inputs: map[string]string{}}
-	for {
-		found := assignment().FindStringSubmatch(arguments)
-		if found == nil || !takes(flow, found[1]) {
-			break
-		}
-		in.Inputs[found[1]], arguments = found[2]+found[3]+found[4], arguments[len(found[0]):]
-	}
-	in.Text, a.screens = arguments, nil
-	return a.session.Send(in)
-}
-
-func takes(flow api.Flow, input string) bool {
-	for _, in := range flow.Inputs {
-		if strings.EqualFold(in.Name, input) {
-			return true
-		}
-	}
-	return strings.EqualFold(input, "preset") && flow.Presets != nil
+	a.screens = nil
+	return a.session.Send(flow.Typed(name, arguments))
 }
 
 func (a *app) flowCommand(arguments string) error {

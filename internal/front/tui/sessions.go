@@ -76,7 +76,7 @@ func (a *app) greet(first bool, resumed *tutti.Summary) {
 			"  " + a.joined(dir, "/help"),
 		})...)
 		if a.onHub() {
-			a.warn("on the hub at " + a.cfg.Home.Hub.URL + "; the session goes on when you leave")
+			a.warn("on " + a.cfg.Home.Hub.Place() + "; the session goes on when you leave")
 		}
 		for _, note := range a.cfg.Notes {
 			a.warn(note)
@@ -112,7 +112,7 @@ func (a *app) farewell() []string {
 		a.tell(paint.Dim, "your draft is kept; ↑ brings it back")
 	}
 	if a.onHub() && a.working() {
-		a.tell(paint.Dim, "the work goes on in the hub")
+		a.tell(paint.Dim, "the work goes on in "+a.cfg.Home.Hub.Peer())
 	} else if slices.ContainsFunc(a.subject().Inbox, byPerson) {
 		a.tell(paint.Dim, "what you queued is sent when you resume")
 	}

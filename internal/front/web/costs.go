@@ -146,7 +146,7 @@ func (p *page) Costs() (c costs, err error) {
 		days[i].add(s.model, total{}, s.usage)
 		models.add(s.model, total{Name: s.model}, s.usage)
 		projects.add(session.Dir, total{Name: filepath.Base(session.Dir)}, s.usage)
-		sessions.add(session.ID, total{Name: session.Title, Link: linkTo(session.ID + "/agents")}, s.usage)
+		sessions.add(session.ID, total{Name: session.Title, Link: p.linkTo(session.ID + "/agents")}, s.usage)
 	})
 	c.Models, c.Projects, c.Sessions = models.ranked(), projects.ranked(), sessions.ranked()
 	for i, model := range c.Models {

@@ -25,7 +25,7 @@ func (p *page) Board() ([]column, error) {
 			note = filepath.Base(session.Dir) + " · " + note
 		}
 		who := cmp.Or(run.Team, run.Flow)
-		columns[i].Cards = append(columns[i].Cards, card{linkTo(run.Session + "/flow"), strings.TrimPrefix(run.Title, who+": "), who, note})
+		columns[i].Cards = append(columns[i].Cards, card{p.linkTo(run.Session + "/flow"), strings.TrimPrefix(run.Title, who+": "), who, note})
 	}
 	return columns, err
 }

@@ -27,7 +27,7 @@ type stream struct {
 	frame        []template.HTML
 }
 
-func (s *server) serveLive(w http.ResponseWriter, r *http.Request) error {
+func (s *UI) serveLive(w http.ResponseWriter, r *http.Request) error {
 	st := stream{page: s.pageOf(r), wake: make(chan struct{}, 1), relist: make(chan struct{}, 1), heard: map[*signal]bool{}, sent: map[string]template.HTML{}}
 	if err := st.open(r.PathValue("page")); err != nil {
 		st.section, st.Panes = section{}, nil // the page says why, and still has its sidebar

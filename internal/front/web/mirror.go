@@ -26,7 +26,7 @@ type mirror struct {
 	tree *view.Tree
 }
 
-func (s *server) follow(session *tutti.Session) {
+func (s *UI) follow(session *tutti.Session) {
 	overview := session.Overview()
 	m := &mirror{Reading: session, live: true, tree: view.TreeOf(overview, time.Now())}
 	m.asks.Store(new(slices.Clone(m.tree.Asks)))
@@ -61,7 +61,7 @@ func (m *mirror) apply(e *tutti.Event) bool {
 
 // mirrorOf returns the session's present mirror, which may still be last. Looking
 // at a stored session does not open it, so a terminal remains free to.
-func (s *server) mirrorOf(session tutti.Summary, last *mirror) (*mirror, error) {
+func (s *UI) mirrorOf(session tutti.Summary, last *mirror) (*mirror, error) {
 	if m, open := s.mirrors.Load(session.ID); open {
 		return m.(*mirror), nil
 	}
@@ -89,7 +89,7 @@ func (s *server) mirrorOf(session tutti.Summary, last *mirror) (*mirror, error) 
 	return m, nil
 }
 
-func (s *server) hasGrown(session tutti.Summary, seq int64) bool {
+func (s *UI) hasGrown(session tutti.Summary, seq int64) bool {
 	for range s.hub.Runtime().LogAfter(session, seq) {
 		return true
 	}
@@ -99,27 +99,37 @@ func (s *server) hasGrown(session tutti.Summary, seq int64) bool {
 // waiter is a session in which something waits for a person.
 type waiter struct {
 	tutti.Summary
-	First *tutti.Event
+	// About says what is asked first, and Since when.
+	About string
+	Since time.Time
 	Count int
+	// Worker is set in the list of the hub that it has joined.
+	Worker string `json:"-"`
 }
 
 // waiting lists them, the longest wait first.
-func (s *server) waiting() (all []waiter) {
+func (s *UI) waiting() (all []waiter) {
 	for id, m := range s.mirrors.Range {
 		if asks := *m.(*mirror).asks.Load(); len(asks) > 0 {
 			if session, err := s.hub.Runtime().Find(id.(string)); err == nil {
-				all = append(all, waiter{session, asks[0], len(asks)})
+				all = append(all, waiter{Summary: session, About: about(asks[0]), Since: asks[0].Time, Count: len(asks)})
 			}
 		}
 	}
-	slices.SortFunc(all, func(x, y waiter) int { return cmp.Or(x.First.Time.Compare(y.First.Time), cmp.Compare(x.ID, y.ID)) })
+	for _, worker := range s.Workers() {
+		for _, w := range worker.Waiting {
+			if w.Worker = worker.Name; worker.Connected {
+				all = append(all, w)
+			}
+		}
+	}
+	slices.SortFunc(all, func(x, y waiter) int { return cmp.Or(x.Since.Compare(y.Since), cmp.Compare(x.ID, y.ID)) })
 	return all
 }
 
-// About says what is asked first.
-func (w waiter) About() string {
-	if approval := w.First.Approval; approval != nil {
+func about(ask *tutti.Event) string {
+	if approval := ask.Approval; approval != nil {
 		return line(chat.Block{Name: approval.Tool, Args: approval.Args}.Gist())
 	}
-	return line(w.First.Question.Text)
+	return line(ask.Question.Text)
 }

@@ -14,22 +14,27 @@ import (
 
 const maxPanes = 3
 
+// ThemeCookie holds "light" or "dark". The page's script sets it.
+const ThemeCookie = "tutti-theme"
+
 // section is a kind of page, and the name of its template.
 type section struct {
 	Name, Title string
 	// live ones are rendered again whenever the list of sessions is.
 	live bool
+	// onWorker ones are served by a worker too.
+	onWorker bool
 }
 
 var sections = []section{
-	{"board", "Board", true}, {"flows", "Flows", false}, {"schedules", "Schedules", true}, {"costs", "Costs", false},
-	{"skills", "Skills", false}, {"memory", "Memory", false}, {"devices", "Devices", true},
-	{"new", "New session", false}, {"sessions", "", false},
+	{"board", "Board", true, true}, {"flows", "Flows", false, true}, {"schedules", "Schedules", true, false}, {"costs", "Costs", false, false},
+	{"skills", "Skills", false, false}, {"memory", "Memory", false, false}, {"workers", "Workers", true, false}, {"devices", "Devices", true, false},
+	{"new", "New session", false, true}, {"sessions", "", false, true},
 }
 
 // page is what one browser tab shows. Templates call its exported methods.
 type page struct {
-	*server
+	*UI
 	section
 	ctx      context.Context
 	Query    url.Values
@@ -39,9 +44,9 @@ type page struct {
 	Main     template.HTML
 }
 
-func (s *server) pageOf(r *http.Request) *page {
-	p := &page{server: s, ctx: r.Context(), Query: r.URL.Query(), ReadOnly: api.CallerOf(r.Context()).ReadOnly}
-	if theme, err := r.Cookie("tutti-theme"); err == nil {
+func (s *UI) pageOf(r *http.Request) *page {
+	p := &page{UI: s, ctx: r.Context(), Query: r.URL.Query(), ReadOnly: api.CallerOf(r.Context()).ReadOnly}
+	if theme, err := r.Cookie(ThemeCookie); err == nil {
 		p.Theme = theme.Value
 	}
 	return p
@@ -50,7 +55,7 @@ func (s *server) pageOf(r *http.Request) *page {
 // open finds the section and the sessions that the address names.
 func (p *page) open(name string) error {
 	i := slices.IndexFunc(sections, func(s section) bool { return s.Name == cmp.Or(name, "new") })
-	if i < 0 {
+	if i < 0 || p.lacks(sections[i]) {
 		return errNotFound
 	}
 	if p.section = sections[i]; p.Name != "sessions" {
@@ -71,7 +76,7 @@ func (p *page) open(name string) error {
 	return nil
 }
 
-func (s *server) servePage(w http.ResponseWriter, r *http.Request) error {
+func (s *UI) servePage(w http.ResponseWriter, r *http.Request) error {
 	p := s.pageOf(r)
 	err := p.open(r.PathValue("page"))
 	if err == nil {
@@ -80,16 +85,24 @@ func (s *server) servePage(w http.ResponseWriter, r *http.Request) error {
 	if err == nil {
 		return respond(w, http.StatusOK, "layout", p)
 	}
-	status, cause := statusOf(err), causeOf(err)
-	p.section, p.Panes = section{Name: "failure", Title: "Cannot show this"}, nil
-	if p.Main, err = render("failure", cause); err != nil {
+	return p.instead(w, statusOf(err), section{Name: "failure", Title: "Cannot show this"}, causeOf(err))
+}
+
+// instead shows why the page that was asked for is not there.
+func (p *page) instead(w http.ResponseWriter, status int, shown section, why any) (err error) {
+	p.section, p.Panes = shown, nil
+	if p.Main, err = render(shown.Name, why); err != nil {
 		return err
 	}
 	return respond(w, status, "layout", p)
 }
 
+func (p *page) lacks(s section) bool { return p.Worker != "" && !s.onWorker }
+
 // Sections lists the pages that the sidebar leads to.
-func (p *page) Sections() []section { return sections[:len(sections)-2] }
+func (p *page) Sections() []section {
+	return slices.DeleteFunc(slices.Clone(sections[:len(sections)-2]), p.lacks)
+}
 
 // Project is the runtime in the directory that the address names. Only one that
 // has had a session is looked into, so that a reader learns nothing of others.

@@ -49,7 +49,7 @@ func newPane(page *page, index int, address string) *pane {
 }
 
 // withPane serves a part of the pane that the address has at index i.
-func (s *server) withPane(serve func(*pane, http.ResponseWriter) error) handler {
+func (s *UI) withPane(serve func(*pane, http.ResponseWriter) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		p := s.pageOf(r)
 		if err := p.open("sessions"); err != nil {
@@ -174,7 +174,7 @@ func (p *pane) Now() time.Time {
 
 // API is the address of an operation on the session.
 func (p *pane) API(operation string) string {
-	return strings.TrimSuffix("/api/sessions/"+p.Session+"/"+operation, "/")
+	return strings.TrimSuffix(p.Page.Base+"/api/sessions/"+p.Session+"/"+operation, "/")
 }
 
 // Address is that of another tab of the session.
@@ -189,17 +189,17 @@ func (p *pane) Address(tab, arg string) string {
 func (p *pane) Link(tab, arg string) string {
 	addresses := p.Page.addresses()
 	addresses[p.Index] = p.Address(tab, arg)
-	return linkTo(addresses...)
+	return p.Page.linkTo(addresses...)
 }
 
 // Closed is the page without this pane.
 func (p *pane) Closed() string {
-	return linkTo(slices.Delete(p.Page.addresses(), p.Index, p.Index+1)...)
+	return p.Page.linkTo(slices.Delete(p.Page.addresses(), p.Index, p.Index+1)...)
 }
 
 // Part is the address of a route that withPane serves.
 func (p *pane) Part(name string) string {
-	return "/ui/part/" + name + "?" + url.Values{"p": p.Page.addresses(), "i": {strconv.Itoa(p.Index)}}.Encode()
+	return p.Page.Base + "/ui/part/" + name + "?" + url.Values{"p": p.Page.addresses(), "i": {strconv.Itoa(p.Index)}}.Encode()
 }
 
 func (p *page) addresses() (all []string) {
@@ -209,8 +209,8 @@ func (p *page) addresses() (all []string) {
 	return all
 }
 
-func linkTo(addresses ...string) string {
-	return "/ui/sessions?" + strings.ReplaceAll(url.Values{"p": addresses}.Encode(), "%2F", "/")
+func (p *page) linkTo(addresses ...string) string {
+	return p.Base + "/ui/sessions?" + strings.ReplaceAll(url.Values{"p": addresses}.Encode(), "%2F", "/")
 }
 
 // Models lists those to choose from, with the one in use among them.

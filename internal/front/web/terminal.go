@@ -64,7 +64,7 @@ type terminalRequest struct {
 	Text         string
 }
 
-func (s *server) serveTerminal(w http.ResponseWriter, r *http.Request) error {
+func (s *UI) serveTerminal(w http.ResponseWriter, r *http.Request) error {
 	var in terminalRequest
 	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxTyped)).Decode(&in); err != nil {
 		return tutti.Usagef("send the terminal at most %d MiB of JSON: %w", maxTyped>>20, err)
@@ -138,7 +138,7 @@ func (p *pane) Terminal() *terminal {
 	return p.Page.terminals.of(p.Session)
 }
 
-func (s *server) startTerminal(id string) error {
+func (s *UI) startTerminal(id string) error {
 	const cols, rows = 80, 24
 	all := &s.terminals
 	all.mu.Lock()
@@ -167,7 +167,7 @@ func (s *server) startTerminal(id string) error {
 	return nil
 }
 
-func (s *server) shellOf(id string, cols, rows uint16) (*tutti.Terminal, error) {
+func (s *UI) shellOf(id string, cols, rows uint16) (*tutti.Terminal, error) {
 	session, err := s.hub.Runtime().Find(id)
 	if err != nil {
 		return nil, err

@@ -23,10 +23,14 @@ import (
 //go:embed static templates
 var embedded embed.FS
 
-// Options is what the server around the UI knows.
+// Options is what the server around the UI knows. A worker's has none.
 type Options struct {
 	// Devices lists those that are paired.
 	Devices func() ([]Device, error)
+	// Roster lists the workers, and must not wait for one.
+	Roster func() []Worker
+	// Address is where they join.
+	Address tutti.HubAddress
 }
 
 // Device is a browser or a program with a token of its own.
@@ -36,9 +40,12 @@ type Device struct {
 	Created, Seen time.Time
 }
 
-type server struct {
+// UI serves the pages of a hub. Those of a worker's hub are its sessions' alone, under api.WorkerPath.
+type UI struct {
 	Options
 	hub *tutti.Hub
+	// Worker is the name of the one whose hub it is, and Base what its addresses begin with.
+	Worker, Base string
 	// listed is raised when a list of sessions may have changed.
 	listed  signal
 	mirrors sync.Map // of *mirror, by session
@@ -48,11 +55,19 @@ type server struct {
 	ledger    ledger
 }
 
-// Routes returns the UI. Call it before the hub opens a session: it learns what
+// New returns the UI. Call it before the hub opens a session: it learns what
 // waits for a person by following each from its start.
-func Routes(hub *tutti.Hub, opts Options) []api.Route {
-	s := &server{Options: opts, hub: hub, terminals: terminals{open: map[string]*terminal{}}}
+func New(hub *tutti.Hub, opts Options) *UI {
+	s := &UI{Options: opts, hub: hub, terminals: terminals{open: map[string]*terminal{}}}
+	if offer := hub.Offer(); offer != nil {
+		s.Worker, s.Base = offer.Worker, api.WorkerPath(offer.Worker)
+	}
 	hub.Watch(s.follow)
+	return s
+}
+
+// Routes lists what it serves.
+func (s *UI) Routes() []api.Route {
 	reads := func(pattern string, h handler) api.Route {
 		return api.Route{Pattern: pattern, ReadOnly: true, Handler: h}
 	}

@@ -2,8 +2,8 @@
 // and its fields as JSON. A dot in a name nests. data-then says what follows,
 // data-says what to tell the person, and data-applied what was done to the files that the reply lists.
 import { attachments, compose, restore } from "./composer.js";
-import { all, appeared, byId, closeMenus, on, parse, patch, tell } from "./dom.js";
-import { post, request } from "./request.js";
+import { all, appeared, byId, closeMenus, on, parse, patch, stored, tell } from "./dom.js";
+import { base, post, request } from "./request.js";
 
 /** A click or a key that was already on its way must not answer a request unseen. */
 const READING_MS = 400;
@@ -47,7 +47,7 @@ async function act(control, submitter) {
     const reply = await (input === undefined ? send({}) : compose(control, input, send));
     if (draft && pane) restore(pane, control.dataset);
     if (says) tell(says);
-    if (applied) sessionStorage.setItem("news", report(applied, reply)); // for the page that follows
+    if (applied) sessionStorage.setItem(stored("news"), report(applied, reply)); // for the page that follows
     if (then) await proceed(then, control, reply);
   } catch (error) {
     if (control instanceof HTMLSelectElement) control.value = all("[selected]", control)[0]?.getAttribute("value") ?? "";
@@ -67,7 +67,7 @@ function report(done, { files = [], left = [] }) {
 async function proceed(then, control, reply) {
   switch (then) {
     case "session":
-      return location.assign(`/ui/sessions?p=${encodeURIComponent(reply.session ?? reply.id)}`);
+      return location.assign(`${base}/ui/sessions?p=${encodeURIComponent(reply.session ?? reply.id)}`);
     case "reload":
       return location.reload();
     case "refresh": {
@@ -83,6 +83,10 @@ async function proceed(then, control, reply) {
       pairing.hidden = false;
       return;
     }
+    case "secret":
+      all("pre", byId("secret"))[0].textContent = reply.secret;
+      byId("secret").hidden = false;
+      return proceed("refresh", control, reply);
     default:
       location.assign(then);
   }

@@ -1,7 +1,7 @@
 // Starts the page, and has what belongs to none of its parts: search, theme and shortcuts.
 import "./actions.js";
-import { all, byId, closeMenus, on, parse, tell } from "./dom.js";
-import { connect, follow } from "./live.js";
+import { all, byId, closeMenus, on, parse, stored, tell } from "./dom.js";
+import { connect, follow, reloadOnAnswer } from "./live.js";
 import { request } from "./request.js";
 import { connectTerminal } from "./terminal.js";
 
@@ -59,6 +59,7 @@ all("[data-follow]").forEach(follow);
 all("[data-terminal]").forEach(connectTerminal);
 for (const current of [...all("#lists .current"), ...all(".tabs [aria-current]")].reverse()) current.scrollIntoView({ block: "nearest" });
 connect();
+all("[data-await]").forEach(reloadOnAnswer);
 
-tell(sessionStorage.getItem("news") ?? "");
-sessionStorage.removeItem("news");
+tell(sessionStorage.getItem(stored("news")) ?? "");
+sessionStorage.removeItem(stored("news"));

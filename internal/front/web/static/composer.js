@@ -1,6 +1,6 @@
 // The box in which a message is written: its draft, its attachments and its keys.
 import { closeMenu, interpret, menuTakes } from "./commands.js";
-import { all, hasKeyboard, on } from "./dom.js";
+import { all, hasKeyboard, on, stored } from "./dom.js";
 
 const TEXT_BYTES = 1 << 20, IMAGE_BYTES = 20 << 20;
 
@@ -14,10 +14,10 @@ const boxOf = (within) => /** @type {HTMLTextAreaElement} */ (within.closest("fo
 export const attachments = (form) => all(".chips > *", form);
 
 /** @param {string | undefined} name */
-const kept = (name) => sessionStorage.getItem(`draft ${name}`);
+const kept = (name) => sessionStorage.getItem(stored(`draft ${name}`));
 
 /** @param {string | undefined} name @param {string} text */
-const keep = (name, text) => sessionStorage.setItem(`draft ${name}`, text.length > TEXT_BYTES ? "" : text);
+const keep = (name, text) => sessionStorage.setItem(stored(`draft ${name}`), text.length > TEXT_BYTES ? "" : text);
 
 /** @param {HTMLTextAreaElement} box @param {string} text */
 function write(box, text) {
@@ -46,8 +46,8 @@ export async function compose(form, prefix, send) {
   const key = (box.dataset.sending ??= crypto.getRandomValues(new Uint32Array(4)).join("-"));
   closeMenu(box);
   const message = await interpret(form, text, chips.length > 0);
-  const fields = { [`${prefix}text`]: message, [`${prefix}key`]: key, [`${prefix}images`]: chips.map((chip) => images.get(chip)) };
-  const reply = message === undefined ? undefined : await send(fields);
+  const fields = Object.entries({ ...message, key, images: chips.map((chip) => images.get(chip)) }).map(([name, value]) => [prefix + name, value]);
+  const reply = message === undefined ? undefined : await send(Object.fromEntries(fields));
   write(box, box.value.startsWith(text) ? box.value.slice(text.length) : box.value);
   for (const chip of chips) chip.remove();
   form.dispatchEvent(new Event("sent", { bubbles: true }));

@@ -26,6 +26,9 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 
 export const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
 
+/** Names what a tab stores. A worker writes its own pages, so it is by their address that they are kept from the hub's drafts. @param {string} name */
+export const stored = (name) => (location.pathname.match(/^\/on\/[^/]+\//)?.[0] ?? "") + name;
+
 /** Shows a text until the next action. @param {string} text */
 export function tell(text, failed = false) {
   Object.assign(byId("toast"), { textContent: text, hidden: text === "", className: failed ? "failed" : "" });
@@ -55,6 +58,7 @@ export function closeMenus(except = []) {
 export function parse(html) {
   const template = document.createElement("template");
   template.innerHTML = html;
+  for (const element of all("[http-equiv]", template.content)) element.remove(); // it could send the tab elsewhere
   return template.content;
 }
 

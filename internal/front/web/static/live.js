@@ -1,9 +1,10 @@
 // The page's one stream, and the scrolling that follows it.
 import { all, byId, complain, keepingFocus, on, parse, patch } from "./dom.js";
-import { request } from "./request.js";
+import { base, request } from "./request.js";
 
 // The hub sends something every five seconds.
 const SILENCE_MS = 20_000, RETRY_MS = 1000, HIDDEN_POLL_MS = 15_000;
+const LOST = "Not connected to the hub. Trying again…";
 const title = document.title;
 
 /** @type {EventSource | undefined} */
@@ -21,16 +22,25 @@ function later(next, ms) {
   timer = setTimeout(next, ms);
 }
 
+function showLost() {
+  if (byId("connection").hidden) Object.assign(byId("connection"), { textContent: LOST, hidden: false });
+}
+
+function connectAfterSilence() {
+  showLost();
+  connect();
+}
+
 /** A tab that is out of sight gives its connection up, since a browser has only six for all tabs. */
 export function connect() {
   stream?.close();
   if (document.hidden) return later(poll, HIDDEN_POLL_MS);
   const query = new URLSearchParams(location.search);
   for (const log of all("[data-after]")) query.set(log.id, log.dataset.after ?? "");
-  stream = new EventSource(`/ui/${document.body.dataset.page}/live?${query}`);
-  later(connect, SILENCE_MS);
+  stream = new EventSource(`${base}/ui/${document.body.dataset.page}/live?${query}`);
+  later(connectAfterSilence, SILENCE_MS);
   stream.addEventListener("frame", (event) => {
-    later(connect, SILENCE_MS);
+    later(connectAfterSilence, SILENCE_MS);
     byId("connection").hidden = true;
     for (const html of JSON.parse(event.data)) for (const element of [...parse(html).children]) patch(element);
     showWaiting(Number(byId("lists").dataset.waiting));
@@ -39,16 +49,22 @@ export function connect() {
   stream.addEventListener("failure", (event) => complain(JSON.parse(event.data)));
   stream.addEventListener("error", async () => {
     stream?.close();
-    byId("connection").hidden = false;
+    showLost();
     later(connect, RETRY_MS);
-    const probe = await fetch("/ui/part/waiting").catch(() => undefined);
+    const probe = await fetch(`${base}/ui/part/waiting`).catch(() => undefined);
     if (probe?.status === 401) location.reload(); // signed out, which the hub's page then says
+    byId("connection").textContent = base && probe?.status === 503 ? `Worker ${base.split("/").pop()} is away. Trying again…` : LOST;
   });
 }
 
 function poll() {
   later(poll, HIDDEN_POLL_MS);
-  request("/ui/part/waiting").then(({ text }) => showWaiting(Number(text)), () => {});
+  request(`${base}/ui/part/waiting`).then(({ text }) => showWaiting(Number(text)), () => {});
+}
+
+/** Loads the page again once the address in data-await answers. @param {HTMLElement} notice */
+export function reloadOnAnswer(notice) {
+  request(notice.dataset.await ?? "").then(() => location.reload(), () => setTimeout(reloadOnAnswer, RETRY_MS, notice));
 }
 
 document.addEventListener("visibilitychange", connect);

@@ -1,4 +1,7 @@
-// Requests to the hub. A failure is an Error with the hub's own words.
+// Requests to the hub. A failure is an Error with the hub's own words, and the API's error as its cause.
+
+/** What the addresses of a worker's page begin with. */
+export const base = document.body.dataset.base ?? "";
 
 /** @param {string} url @param {RequestInit} [init] */
 export async function request(url, init) {
@@ -7,7 +10,7 @@ export async function request(url, init) {
   });
   const text = await response.text();
   const json = text !== "" && response.headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : {};
-  if (!response.ok) throw new Error(json.error?.message ?? (text.startsWith("<") ? response.statusText : text));
+  if (!response.ok) throw new Error(json.error?.message ?? (text.startsWith("<") ? response.statusText : text), { cause: json.error });
   return { text, json };
 }
 
