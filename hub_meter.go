@@ -74,20 +74,12 @@ type meteredConversation struct {
 func (c meteredConversation) Reply(ctx context.Context, req model.Request) (chat.Reply, error) {
 	ledger := c.hub.ledger
 	rates, priced := c.Rates(req.Used)
-	if !priced {
-		rates.Input = assumedInput
-	} else if rates.Input == 0 { // an installed program pays step by step, and may wait for other agents meanwhile
-		rates.Output = 0
-	}
-	rates.MaxOutput = min(rates.MaxOutput, cmp.Or(req.MaxOutput, rates.MaxOutput))
-	output, dollars, err := ledger.reserve(ctx, req.Used, rates)
+	maxOutput, release, err := ledger.fund(ctx, req.Used, rates, priced, req.MaxOutput)
 	if err != nil {
-		return chat.Reply{}, asCapped(err)
+		return chat.Reply{}, err
 	}
-	defer ledger.release(dollars)
-	if output < rates.MaxOutput {
-		req.MaxOutput = output
-	}
+	defer release()
+	req.MaxOutput = maxOutput
 	c.requests.Add(1)
 	defer c.requests.Add(-1)
 	ctx, stop := context.WithCancelCause(ctx)
@@ -116,6 +108,21 @@ func (c meteredConversation) Reply(ctx context.Context, req model.Request) (chat
 		err = asCapped(context.Cause(ctx))
 	}
 	return reply, err
+}
+
+// fund reserves for a request, and returns its limit on output, which may now be lower.
+func (l *ledger) fund(ctx context.Context, prompt int, rates model.Rates, priced bool, maxOutput int) (_ int, release func(), err error) {
+	if !priced {
+		rates.Input = assumedInput
+	} else if rates.Input == 0 { // an installed program pays step by step, and may wait for other agents meanwhile
+		rates.Output = 0
+	}
+	rates.MaxOutput = min(rates.MaxOutput, cmp.Or(maxOutput, rates.MaxOutput))
+	output, dollars, err := l.reserve(ctx, prompt, rates)
+	if output < rates.MaxOutput {
+		maxOutput = output
+	}
+	return maxOutput, func() { l.release(dollars) }, asCapped(err)
 }
 
 func asCapped(err error) error {

@@ -52,7 +52,8 @@ type SessionOptions struct {
 	// Warn is told what was ignored or chosen, from any goroutine.
 	Warn func(string)
 
-	only model.Model
+	only  model.Model
+	guest *host.Guest
 }
 
 // Configuring returns the options with configure run after their own Configure.
@@ -110,6 +111,7 @@ func (r *Runtime) Start(opts SessionOptions) (*Session, error) {
 	s.host = host.New(host.Config{
 		Added: added, Attended: opts.Attended,
 		Places: places, Settings: cfg, Environ: r.environ, Getenv: r.getenv, Store: r.store, Log: s.log, Warn: opts.Warn, Only: opts.only,
+		Cluster: r.owner, Guest: opts.guest,
 		Memory: r.memory, Recall: r.Recall, Learning: cfg.Learning.Enabled && r.learns() && opts.only == nil,
 	})
 	s.engine, err = engine.Open(engine.Config{
@@ -154,6 +156,10 @@ func checkRule(rule string) error {
 }
 
 func settings(places config.Places, opts SessionOptions) (Config, error) {
+	if opts.guest != nil {
+		cfg := opts.guest.Settings()
+		return cfg, cfg.Validate()
+	}
 	cfg, warnings, err := config.Load(places, checkRule)
 	if err != nil {
 		return cfg, err

@@ -116,6 +116,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, w.Drain)()
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
+	jobs.Go(func() { w.sweep(w.draining) })
 	for {
 		lease, err := w.link.Take(w.draining)
 		if errors.Is(err, context.Canceled) {

@@ -49,6 +49,8 @@ const (
 	// ProgramWorked is news from within an installed program's turn, and no part
 	// of the transcript: a step, a call's result with its Args, or its session.
 	ProgramWorked EventType = "program" // Message, Result, or Program and perhaps Usage
+	// RemoteMoved says that a remote agent waits for a worker, or which has it now.
+	RemoteMoved EventType = "remote" // Remote, Text
 	// Damaged stands in for a stored event that can no longer be read.
 	Damaged EventType = "damaged" // Text
 )
@@ -106,6 +108,8 @@ type Event struct {
 	Retry      *Retry           `json:"retry,omitempty"`
 	Window     int              `json:"window,omitempty"`
 	Program    *ProgramSession  `json:"program,omitempty"`
+	// Remote is set on every event that a worker's report led to.
+	Remote *Remote `json:"remote,omitempty"`
 }
 
 // TranscriptStart fixes the model and prompt of a transcript.
@@ -186,6 +190,8 @@ func (e *Event) Whole() bool {
 		return e.Bounds != nil
 	case ApprovalAsked:
 		return e.Approval != nil
+	case RemoteMoved:
+		return e.Remote != nil
 	case LessonOwed:
 		return e.Lesson != nil
 	case FlowStarted:

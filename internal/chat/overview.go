@@ -42,6 +42,8 @@ type AgentOverview struct {
 	Flow     *Flow    `json:"flow,omitempty"`
 	Progress Progress `json:"progress,omitempty"`
 	Inbox    []Letter `json:"inbox,omitempty"`
+	// Worker is the machine that has it now, if it is remote.
+	Worker string `json:"worker,omitempty"`
 }
 
 // JobOverview is a job in an Overview.

@@ -40,6 +40,8 @@ type Host interface {
 	Conduct(ctx context.Context, agent string, spec chat.AgentSpec, flow *chat.Flow, stage tool.Stage) chat.Outcome
 	// Call takes one tool call through the gate and runs it.
 	Call(ctx context.Context, env *tool.Env, call Call) (tool.Result, error)
+	// Delegate has a worker do a remote agent's turn, and ends it with errand.Return.
+	Delegate(ctx context.Context, brief Brief, errand Errand)
 	// Prepare makes an isolated agent's worktree, or finds it made.
 	Prepare(ctx context.Context, env *tool.Env, spec chat.AgentSpec) error
 	// Land brings an isolated agent's changes to its owner, or with asked unset,
@@ -102,6 +104,7 @@ type Engine struct {
 	warned    sync.Map
 	commands  sync.Map // of *tool.Job by key: those that no model called, until they start
 	expecting sync.Map // of chan *chat.Event by turn.Caller: what flows wait for
+	funding   sync.Map // of chan turn.Funded by turn.Caller: what workers wait for
 
 	mu      sync.Mutex
 	state   *turn.State

@@ -20,6 +20,7 @@ type agent struct {
 	abort        context.CancelFunc // of the latest request or calls
 	activity     activity
 	runner       chan struct{} // closed when a flow's latest has gone
+	mail         chan struct{} // wakes a remote agent's latest errand
 }
 
 // activity is when an agent last showed progress that the log does not record.
@@ -79,6 +80,10 @@ func (w *writer) perform(step turn.Output) error {
 			w.start(a, func(ctx context.Context) { w.prepare(ctx, action, &a.activity) })
 		case turn.Conduct:
 			w.conduct(action)
+		case turn.Delegate:
+			err = w.delegate(action)
+		case turn.Funded:
+			w.funded(action)
 		case turn.Check:
 			w.start(w.agent(action.Agent), func(ctx context.Context) { w.check(ctx, action) })
 		case turn.Review:
@@ -111,6 +116,8 @@ func (w *writer) follow(e *chat.Event) {
 		if a.conversation = nil; a.transcript == nil && !e.Transcript.Keep {
 			a.transcript, a.applied = &chat.Transcript{}, 0
 		}
+	case chat.LetterPosted:
+		signal(a.mail)
 	case chat.TurnEnded:
 		if e.Agent != chat.Lead {
 			a.transcript, a.conversation = nil, nil

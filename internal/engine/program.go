@@ -20,7 +20,7 @@ type asker struct {
 func (a asker) Standing() (standing model.Standing) {
 	a.engine.Inspect(func(s *turn.State) {
 		agent := s.Agents[a.op.Agent]
-		standing = model.Standing{ID: agent.ID, Spec: agent.Spec, LeadModel: s.Lead().Model, Base: a.base, Grants: s.Grants, Program: agent.Program}
+		standing = model.Standing{ID: agent.ID, Spec: agent.Spec, LeadModel: s.Lead().Model, Base: a.base, Grants: s.Grants, Program: agent.Program, Remote: agent.Remote}
 	})
 	return standing
 }

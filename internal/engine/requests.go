@@ -48,7 +48,7 @@ func (w *writer) withModel(ask turn.Ask, prepare func(*agent, model.Model) func(
 }
 
 func (e *Engine) request(ask turn.Ask, activity *activity, live bool) model.Request {
-	return model.Request{Window: ask.Window, Used: ask.Used, MaxOutput: ask.MaxOutput, HasFallback: ask.HasFallback, Notify: func(event chat.Event) {
+	return model.Request{Window: ask.Window, Used: ask.Used, Counted: ask.Counted, MaxOutput: ask.MaxOutput, HasFallback: ask.HasFallback, Notify: func(event chat.Event) {
 		if activity.mark(); event.Type == chat.Retrying { // retries have their own limit
 			// Stored first, so that readers get it before the next attempt's deltas.
 			_ = e.Do(turn.Retrying{Op: ask.Op, Event: event}) // a failed engine cancels the request

@@ -18,6 +18,9 @@ import (
 
 // start says how an agent starts. told is the mode that it last heard of.
 func (h *Host) start(spec chat.AgentSpec, p *chat.Prompt, told string) (_ turn.Start, err error) {
+	if spec.On != "" { // its model and its mode are the worker's to settle
+		return turn.Start{Spec: spec, Window: programWindow, Prompt: p}, nil
+	}
 	var target turn.Target
 	if spec.Model != "" { // a flow of commands needs none
 		target, err = h.Target(spec.Model)
@@ -39,15 +42,22 @@ func (h *Host) SubAgent(owner turn.Start, task tool.Task, key string) (turn.Star
 		return turn.Start{}, err
 	}
 	model := modelFor(cmp.Or(task.Model, profile.Model), owner.Spec.Model)
-	if err := h.checkPick(model, owner.Spec.Model); err != nil {
+	if err := h.checkPick(model, owner.Spec.Model); err != nil && task.On == "" {
 		return turn.Start{}, err
 	}
-	spec, err := h.Place(owner.Spec, task.Dir, (task.Isolate || profile.Isolate && task.Place == nil && !profile.ReadOnly) && h.mode() != gate.Read, key) // in mode read a worktree would be the only change
+	isolate := (task.Isolate || profile.Isolate && task.Place == nil && !profile.ReadOnly) && h.mode() != gate.Read // in mode read a worktree would be the only change
+	spec, err := h.Place(owner.Spec, task.Dir, isolate && task.On == "", key)
 	if err != nil {
 		return turn.Start{}, err
 	}
 	if task.Place != nil {
 		spec.Dir, spec.Root = task.Place.Dir, task.Place.Root
+	}
+	var caveat string
+	if task.On != "" {
+		if spec, caveat, err = h.sendOff(spec, task.On, key); err != nil {
+			return turn.Start{}, err
+		}
 	}
 	spec.Profile, spec.Model, spec.Effort = profile.Name, model, cmp.Or(task.Effort, profile.Effort, owner.Spec.Effort)
 	spec.ReadOnly, spec.Name, spec.Limits = spec.ReadOnly || task.ReadOnly || profile.ReadOnly, task.Name, limited(spec.Limits, profile)
@@ -61,13 +71,20 @@ func (h *Host) SubAgent(owner turn.Start, task tool.Task, key string) (turn.Star
 		if err != nil {
 			return turn.Start{}, err
 		}
-		built, _ = h.prompts.LoadOrStore(kind, h.stack.Build(profile, spec.Root, spec.Dir, specs, h.reader(spec)))
+		built, _ = h.prompts.LoadOrStore(kind, h.promptOf(profile, spec, specs))
 	}
 	start, err := h.start(spec, built.(*chat.Prompt), "")
-	if spec.ReadOnly {
+	if start.Caveat = caveat; spec.ReadOnly && spec.On == "" {
 		start.Notice = gate.Read.Notice()
 	}
 	return start, err
+}
+
+func (h *Host) promptOf(profile prompt.Profile, spec chat.AgentSpec, tools []chat.ToolSpec) *chat.Prompt {
+	if spec.On != "" { // the worker writes the rest
+		return chat.Prompt{Tools: tools}.Sealed()
+	}
+	return h.stack.Build(profile, spec.Root, spec.Dir, tools, h.reader(spec))
 }
 
 // modelFor returns the model that a name stands for, in an agent whose owner has

@@ -47,6 +47,11 @@ func (h *Host) Begin(chosen Chosen, lead chat.AgentSpec, before chat.Bounds) (op
 		Profile: cmp.Or(lead.Profile, profile.Name), Model: cmp.Or(chosen.Model, lead.Model, profile.Model, s.Model),
 		Effort: cmp.Or(chosen.Effort, lead.Effort), Limits: cmp.Or(lead.Limits, limited("", profile)), Dir: h.Places.Dir, Root: h.Places.Root,
 	}
+	if guest := h.Guest.agent(); guest != nil {
+		if lead.Limits, err = guest.Limits, h.checkGuestModel(lead.Model); err != nil {
+			return open, err
+		}
+	}
 	if lead.Model == "" {
 		switch lead.Model, err = h.models.Default(); {
 		case err == nil:
@@ -75,11 +80,11 @@ func (h *Host) Begin(chosen Chosen, lead chat.AgentSpec, before chat.Bounds) (op
 	var specs []chat.ToolSpec
 	only := map[string]bool{team.CloseTask: false, "ask": chosen.Questions, "schedule": chosen.Schedules, "skill": h.stack.HasSkills()}
 	for _, t := range h.tools {
-		if offered, conditional := only[t.Name]; offered || !conditional {
+		if offered, conditional := only[t.Name]; (offered || !conditional) && !h.Guest.lacks(t.ToolSpec) {
 			specs = append(specs, t.ToolSpec)
 		}
 	}
-	if specs, err = h.toolsOf(profile, append(specs, h.mcpSpecs()...), false); err != nil {
+	if specs, err = h.toolsOf(profile, append(specs, slices.DeleteFunc(h.mcpSpecs(), h.Guest.lacks)...), false); err != nil {
 		return open, err
 	}
 	open.Lead, err = h.start(lead, h.stack.Build(profile, lead.Root, lead.Dir, specs, h.reader(lead)), before.Mode)

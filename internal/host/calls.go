@@ -21,6 +21,9 @@ import (
 
 func (h *Host) mode() gate.Mode { return h.gate.Load().Mode() }
 
+// Mode returns the mode that the gate applies.
+func (h *Host) Mode() string { return string(h.mode()) }
+
 // SetMode applies a mode to every call that has not yet passed the gate.
 func (h *Host) SetMode(mode string) (turn.SetMode, error) {
 	g, err := h.newGate(gate.Mode(mode))
@@ -31,12 +34,18 @@ func (h *Host) SetMode(mode string) (turn.SetMode, error) {
 	return turn.SetMode{Mode: mode, Notice: g.Mode().Notice()}, nil
 }
 
-func (h *Host) newGate(mode gate.Mode) (*gate.Gate, error) {
-	return gate.New(gate.Config{
+func (h *Host) newGate(mode gate.Mode) (*gate.Gate, error) { return gate.New(h.gateConfig(mode)) }
+
+func (h *Host) gateConfig(mode gate.Mode) gate.Config {
+	settings := gate.Config{
 		Mode: mode, Allow: h.Settings.Allow, Ask: h.Settings.Ask, Deny: h.bounds.Deny, Sandboxed: h.lock.Enforced(), Offline: !h.Settings.Sandbox.Network,
 		AskInstalls: h.Settings.Policy.Installs == "ask", UserHome: h.Places.UserHome, Temp: config.TempDirs(h.Getenv),
 		Repository: h.Places.Root, Original: h.original, Git: h.git.Run,
-	})
+	}
+	if h.Guest != nil { // so that a rule that names the owner's file covers its copy
+		settings.Repository, settings.Original = h.Guest.Work.Root, h.atOwners
+	}
+	return settings
 }
 
 // KeyVariables names the variables that no command sees, in any mode.
@@ -127,6 +136,9 @@ func (h *Host) admit(ctx context.Context, env *tool.Env, t tool.Tool, call engin
 	if p.hooks = h.beforeCall(ctx, env, p.call); p.hooks.Input != nil {
 		p.call.Args = hook.Args(t.Name, p.hooks.Input)
 	}
+	if err := h.heedOwner(ctx, &p); err != nil {
+		return p, err
+	}
 	g := h.gate.Load() // one mode decides on a call and confines it
 	if call.Spec.ReadOnly {
 		if g, err = h.readGate(); err != nil {
@@ -176,8 +188,8 @@ func (p *pass) heedHooks() {
 // matter, and afresh, so that forgetting one takes effect at once.
 func (h *Host) decide(ctx context.Context, g *gate.Gate, call gate.Call, granted []string) (gate.Decision, error) {
 	decision := g.Check(ctx, call)
-	if decision.Verdict != gate.Ask {
-		return decision, nil
+	if err := h.keepLocked(ctx, call, &decision); err != nil || decision.Verdict != gate.Ask {
+		return decision, err
 	}
 	// What is harmless in one folder, or in a worktree, may not be in another.
 	if decision.File == "" && call.Dir != h.Places.Root {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/cluster"
 	"github.com/tutti/tutti/internal/config"
 	"github.com/tutti/tutti/internal/flow/spec"
 	"github.com/tutti/tutti/internal/guard/gate"
@@ -53,6 +54,9 @@ type Config struct {
 	Attended bool
 	// Only, if set, stands for every model.
 	Only model.Model
+	// Cluster reaches the workers. Guest is set in a session that a worker runs for a job.
+	Cluster func(context.Context) (*cluster.Owner, error)
+	Guest   *Guest
 }
 
 // Host implements engine.Host. It is safe for concurrent use once it has begun.
@@ -88,6 +92,7 @@ type Host struct {
 	worktrees func() (string, error)
 
 	prompts sync.Map // of *chat.Prompt, by profile, directory and owner's prompt
+	remotes sync.Map // of *sync.Mutex, by the Root of a remote agent
 }
 
 // New returns a host, which Begin makes ready.
@@ -97,10 +102,14 @@ func New(cfg Config) *Host {
 	h := &Host{Config: cfg, models: provider.New(opts), git: worktree.NewGit(cfg.Environ, cfg.Places.Root)}
 	h.flows = spec.NewLibrary(cfg.Places)
 	h.readGate = sync.OnceValues(func() (*gate.Gate, error) { return h.newGate(gate.Read) })
-	h.repo = worktree.Open(h.git, cfg.Places.Root, cfg.Places.State)
+	state := cfg.Places.State
+	if cfg.Guest != nil {
+		state = cfg.Guest.Checkout.Scratch
+	}
+	h.repo = worktree.Open(h.git, cfg.Places.Root, state)
 	h.tracker = h.repo.Track(cfg.Log.ID())
 	h.worktrees = sync.OnceValues(func() (string, error) {
-		state, err := filepath.EvalSymlinks(cfg.Places.State)
+		state, err := filepath.EvalSymlinks(state)
 		return filepath.Join(state, "worktrees"), err
 	})
 	return h
@@ -115,7 +124,9 @@ func (h *Host) loadStack() error {
 	for _, warning := range warnings {
 		h.Warn(warning)
 	}
-	h.stack = stack
+	if h.stack = stack; err == nil && h.Guest.agent() != nil {
+		stack.Adopt(h.Guest.agent().Profiles)
+	}
 	return err
 }
 

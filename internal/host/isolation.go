@@ -43,7 +43,11 @@ func (h *Host) original(path string) string {
 }
 
 func (h *Host) worktree(spec chat.AgentSpec) worktree.Spec {
-	return worktree.Spec{Owner: spec.From, Path: spec.Root, Branch: "tutti/" + filepath.Base(spec.Root), Copy: h.Settings.Worktree.Copy}
+	tree := worktree.Spec{Owner: spec.From, Path: spec.Root, Branch: "tutti/" + filepath.Base(spec.Root)}
+	if spec.On == "" { // such files often hold secrets, and stay on this machine
+		tree.Copy = h.Settings.Worktree.Copy
+	}
+	return tree
 }
 
 // foreign refuses a worktree that a fork knows of only from its original's log.
@@ -87,7 +91,7 @@ func makeDir(root, dir string) error {
 // setUp runs worktree.setup. A person wrote or trusted it, so it skips the
 // gate, but not Repo Lock.
 func (h *Host) setUp(ctx context.Context, env *tool.Env, spec chat.AgentSpec) error {
-	if h.Settings.Worktree.Setup == "" {
+	if h.Settings.Worktree.Setup == "" || spec.On != "" { // a worker runs it there
 		return nil
 	}
 	workspace, err := h.lock.Workspace(spec.Root)

@@ -46,6 +46,7 @@ func (h *Host) land(ctx context.Context, agent string, spec chat.AgentSpec, aske
 	if err := h.foreign(spec); err != nil {
 		return "", err
 	}
+	defer h.hold(spec)()
 	if report, err := h.holdBack(ctx, spec, asked, remedy); report != "" || err != nil {
 		return report, err
 	}
@@ -95,14 +96,18 @@ func mergeReport(applied worktree.Applied, earlier worktree.Receipt) string {
 	case len(earlier.Merged) > 0:
 		report = "Merged earlier: " + list(earlier.Merged) + "."
 	}
-	var left []string
-	for _, l := range applied.Left {
-		left = append(left, fmt.Sprintf("%s (%s)", l.Path, l.Why))
-	}
-	if left != nil {
-		report += " Not merged: " + list(left) + "."
+	if len(applied.Left) > 0 {
+		report += " Not merged: " + listLeft(applied.Left) + "."
 	}
 	return report
+}
+
+func listLeft(left []worktree.Left) string {
+	var items []string
+	for _, l := range left {
+		items = append(items, fmt.Sprintf("%s (%s)", l.Path, l.Why))
+	}
+	return list(items)
 }
 
 func (h *Host) denied(changes worktree.Changes) (paths []string) {

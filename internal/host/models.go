@@ -11,6 +11,11 @@ import (
 
 // Model implements engine.Host.
 func (h *Host) Model(ref, effort string) (model.Model, error) {
+	m, err := h.model(ref, effort)
+	return h.Guest.meter(ref, m), err
+}
+
+func (h *Host) model(ref, effort string) (model.Model, error) {
 	if h.Only != nil {
 		return h.Only, nil
 	}

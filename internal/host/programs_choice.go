@@ -16,7 +16,7 @@ import (
 // that no agent could hand down: they reach its login, and may not pass the gate.
 func (p program) consent(ctx context.Context, agent model.Agent, seat *programSeat) error {
 	h, standing := p.host, agent.Standing()
-	if standing.Spec.Owner == "" {
+	if standing.Spec.Owner == "" && h.Guest == nil {
 		return nil
 	}
 	anyModel := p.Program
@@ -49,6 +49,9 @@ func (p program) consent(ctx context.Context, agent model.Agent, seat *programSe
 func (p program) chosen(standing model.Standing) bool {
 	h := p.host
 	refs := []string{standing.LeadModel, h.Settings.FallbackModel}
+	if guest := h.Guest.agent(); guest != nil { // whose lead is a sub-agent
+		refs[0] = guest.LeadModel
+	}
 	if profile, err := h.stack.Profile(standing.Spec.Profile); err == nil && !profile.FromProject {
 		refs = append(refs, profile.Model)
 	}

@@ -20,6 +20,9 @@ const detachedClaim = time.Minute
 
 // TurnBegan implements engine.Host.
 func (h *Host) TurnBegan(letter int64) {
+	if h.Guest != nil { // undo is its owner's
+		return
+	}
 	h.tracker.BeginTurn(letter)
 	if h.mode() == gate.Read { // a snapshot would be wasted; after a change of mode, a write takes the turn up again
 		h.tracker.EndTurn()
@@ -58,9 +61,9 @@ func (h *Host) Undone() string {
 // tracked runs a call that changes files, so that diff and undo know of it.
 // file is what a file tool writes, and empty for a command.
 func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, file string, run func() (tool.Result, error)) (tool.Result, error) {
-	if spec.Root != h.Places.Root { // in a worktree; its changes count when they are merged
+	if spec.Root != h.Places.Root || h.Guest != nil { // in a worktree; its changes count when they are merged
 		if file != "" {
-			if err := h.repo.WritingIn(ctx, worktree.Spec{Path: spec.Root}, file); err != nil {
+			if err := h.writingIn(ctx, spec.Root, file); err != nil {
 				return tool.Result{}, err
 			}
 		}
@@ -89,6 +92,13 @@ func (h *Host) tracked(ctx context.Context, agent string, spec chat.AgentSpec, f
 		return runJob(ctx)
 	}
 	return result, err
+}
+
+func (h *Host) writingIn(ctx context.Context, root, file string) error {
+	if root == h.Places.Root {
+		return h.Guest.Checkout.Writing(ctx, file)
+	}
+	return h.repo.WritingIn(ctx, worktree.Spec{Path: root}, file)
 }
 
 // writing tells the tracker. Work goes on without it, but not in silence.

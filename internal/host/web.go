@@ -55,8 +55,9 @@ func (h *Host) search(ctx context.Context, env *tool.Env, query string) (tool.Re
 	if !h.permits(env.Spec, prompt.FetchQuery) {
 		return tool.Result{}, errors.New("your profile does not let you search the web")
 	}
-	found, err := h.models.Search(ctx, env.Spec.Model, query, env.Team.Reserve)
-	if err != nil {
+	reserve, paid := h.Guest.paying(ctx, env)
+	found, err := h.models.Search(ctx, env.Spec.Model, query, reserve)
+	if paid(&found.Usage); err != nil {
 		found.Text = err.Error() // as a result, so that what it cost is counted
 	}
 	return tool.Result{Text: found.Text, Usage: found.Usage, Failed: err != nil}, nil

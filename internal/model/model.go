@@ -53,6 +53,8 @@ type Request struct {
 	// Window is the context size as far as it is known now, and Used how much
 	// of it the prompt and Messages take, in tokens. They bound the output.
 	Window, Used int
+	// Counted is the part of Used that the provider has counted. The rest is an estimate.
+	Counted int
 	// MaxOutput caps each attempt's output, thinking included; 0 adds no cap.
 	MaxOutput int
 	// ShareUSD, if set, is where an installed program that can stops with ErrAgain.

@@ -35,4 +35,5 @@ type Standing struct {
 	// Grants holds the rules that a person approved for the session.
 	Grants  []string
 	Program chat.ProgramSession
+	Remote  chat.Remote
 }

@@ -98,6 +98,14 @@ func (s *Stack) Profiles() (profiles []Profile) {
 	return profiles
 }
 
+// Adopt replaces the profiles with those of another stack. Call it before any other method.
+func (s *Stack) Adopt(profiles []Profile) {
+	s.profiles = map[string]loadedProfile{}
+	for _, p := range profiles {
+		s.profiles[strings.ToLower(p.Name)] = loadedProfile{Profile: p}
+	}
+}
+
 // profiles lets the project's override the user's, and tutti's own those of Claude Code.
 func (l *loader) profiles(places config.Places) map[string]loadedProfile {
 	profiles := map[string]loadedProfile{}

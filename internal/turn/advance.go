@@ -12,6 +12,9 @@ import (
 
 // advance does whatever is next for an agent. This is the turn, top to bottom.
 func (s *State) advance(a *Agent) {
+	if a.delegating() {
+		s.fund(a)
+	}
 	if s.closed || a.asking || a.paused || a.wanted != nil && a.Unanswered == 0 && s.compactNow(a) {
 		return
 	}
@@ -82,6 +85,10 @@ func (s *State) boundary(a *Agent) {
 		s.endTurn(a, chat.Outcome{Status: chat.Limited, Cause: fmt.Sprintf("the turn made its %d requests (max_steps)", a.Steps)})
 		return
 	}
+	if a.Spec.On != "" {
+		s.delegate(a)
+		return
+	}
 	need := a.Tokens + instructionTokens(a.Inbox)
 	if a.Replies == 0 && !a.Owed && need > a.Window {
 		s.endTurn(a, s.cannotFit(a, need))
@@ -114,7 +121,7 @@ func (s *State) begin(a *Agent, what errand) Op {
 
 func (s *State) ask(a *Agent, what errand, maxOutput int) Ask {
 	return Ask{
-		Op: s.begin(a, what), Target: a.Target, Effort: a.Spec.Effort, Prompt: s.Prompts[a.Prompt], Base: a.Base, Used: a.Tokens,
+		Op: s.begin(a, what), Target: a.Target, Effort: a.Spec.Effort, Prompt: s.Prompts[a.Prompt], Base: a.Base, Used: a.Tokens, Counted: a.Counted,
 		MaxOutput: maxOutput, HasFallback: s.hasFallback(a),
 	}
 }
@@ -183,7 +190,7 @@ func (s *State) halt(a *Agent) {
 	}
 	a.asking = false
 	a.stir()
-	s.budget.starved = slices.DeleteFunc(s.budget.starved, func(other *Agent) bool { return other == a })
+	s.stopStarving(a)
 	for i := range a.Calls {
 		a.Calls[i].aborted = true
 	}

@@ -55,6 +55,8 @@ func (in Ring) happen(s *State) {
 	case child != nil && child.landing(): // it has finished; let its work land
 		in.After = time.Second
 		s.do(in.Alarm)
+	case in.Kind == DeadlineAlarm && child != nil && child.awaitsWorker():
+		s.stopJob(j, chat.TimedOut, untaken(j, child))
 	case in.Kind == DeadlineAlarm && j.Key != "": // a step says itself how often to try
 		s.stopJob(j, chat.TimedOut, overdue(j))
 	case in.Kind == DeadlineAlarm:

@@ -30,6 +30,9 @@ func (s *State) Apply(e *chat.Event) {
 		a.Spent.Add(*e.Usage)
 		s.Usage.Add(*e.Usage)
 	}
+	if e.Remote != nil {
+		a.Remote = *e.Remote
+	}
 	switch s.witness(a, e); e.Type {
 	case chat.PromptStored:
 		s.Prompts[e.Prompt.ID] = e.Prompt
@@ -134,7 +137,7 @@ func (s *State) applyTurn(a *Agent, e *chat.Event) {
 			a.Hosting = ""
 		}
 	case chat.TurnEnded:
-		a.Open, a.Blank, a.Unfinished = false, false, false
+		a.Open, a.Blank, a.Unfinished, a.Remote = false, false, false, chat.Remote{}
 		a.Answer, a.Landings, a.Told, a.Failures = "", "", nil, nil
 		if e.Outcome.Status == chat.Done {
 			a.Schema = nil
@@ -211,7 +214,7 @@ func (a *Agent) remove(ids []int64) (removed []*Letter) {
 func (s *State) applyReply(a *Agent, e *chat.Event) {
 	a.Steps++
 	a.Replies++
-	a.Unseen, a.Owed = nil, e.Stop == chat.Paused
+	a.Unseen, a.Owed, a.Remote = nil, e.Stop == chat.Paused, chat.Remote{}
 	if a.Tokens += e.Message.Tokens(); e.Usage != nil && e.Usage.Tokens() > e.Usage.Output {
 		a.Tokens, a.Counted = e.Usage.Tokens(), e.Usage.Tokens()
 	}

@@ -48,13 +48,25 @@ func (s *State) reserve(a *Agent) (maxOutput int, ok bool) {
 		uncounted += chat.Block{Text: l.Text, Images: l.Images}.Tokens() + (frameBytes+len(l.Schema))/chat.BytesPerToken
 	}
 	if _, priced := s.settings.Rates(a.Model, 0); !priced {
-		s.endTurn(a, chat.Outcome{Status: chat.Failed, Cause: a.Model + " has no known price, so max_cost cannot cover it"})
+		s.endTurn(a, chat.Outcome{Status: chat.Failed, Cause: unpriced(a.Model)})
 		return 0, false
 	}
-	if maxOutput, ok = s.setAside(Op{a.ID, a.op + 1}, a, uncounted); !ok && !slices.Contains(s.budget.starved, a) {
-		s.budget.starved = append(s.budget.starved, a)
+	if maxOutput, ok = s.setAside(Op{a.ID, a.op + 1}, a, uncounted); !ok {
+		s.starve(a)
 	}
 	return maxOutput, ok
+}
+
+func unpriced(model string) string { return model + " has no known price, so max_cost cannot cover it" }
+
+func (s *State) starve(a *Agent) {
+	if !slices.Contains(s.budget.starved, a) {
+		s.budget.starved = append(s.budget.starved, a)
+	}
+}
+
+func (s *State) stopStarving(a *Agent) {
+	a.needs, s.budget.starved = nil, slices.DeleteFunc(s.budget.starved, func(other *Agent) bool { return other == a })
 }
 
 // setAside reserves for a request of a's transcript and some more tokens, if
@@ -138,7 +150,7 @@ func (s *State) stopIfSpent() {
 		return
 	}
 	for _, a := range s.Agents {
-		if a.asking && a.Flow == nil || a.running > 0 {
+		if a.asking && a.Flow == nil && len(a.needs) == 0 || a.running > 0 {
 			return
 		}
 	}

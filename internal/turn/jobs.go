@@ -19,6 +19,8 @@ type Start struct {
 	Prompt *chat.Prompt
 	// Notice, if set, is told to the agent before its next request.
 	Notice string
+	// Caveat, if set, is told to the agent that starts it.
+	Caveat string
 }
 
 // setUp makes an agent what start says, storing only what differs.
@@ -84,6 +86,9 @@ func (in Spawn) happen(s *State) {
 	s.post(child, chat.Letter{From: chat.FromOwner, Text: in.Task, Schema: in.Schema})
 	s.startTurn(child)
 	s.announce(owner, c, j, in.Wait)
+	if in.Caveat != "" && !in.Wait { // one that waits finds it in the result
+		s.mention(owner, "", "Job "+j.ID+" has not begun: "+in.Caveat+".")
+	}
 }
 
 // spawner returns a call that may start a sub-agent, or answers it itself.

@@ -73,7 +73,7 @@ func (in TakeBack) happen(s *State) {
 	switch {
 	case a == nil:
 		return
-	case !slices.ContainsFunc(a.Inbox, typed):
+	case !slices.ContainsFunc(a.Inbox, typed) || a.Remote.Job != "": // a worker is sent each at once
 		s.out.Err = ErrDelivered
 		return
 	}

@@ -27,7 +27,7 @@ func (s *State) Overview() chat.Overview {
 }
 
 func (a *Agent) overview() *chat.AgentOverview {
-	o := &chat.AgentOverview{Spec: a.Spec, Window: a.Window, Tokens: a.Tokens, Usage: a.Usage, Todos: a.Todos, Open: a.Open, Parked: a.Parked}
+	o := &chat.AgentOverview{Spec: a.Spec, Window: a.Window, Tokens: a.Tokens, Usage: a.Usage, Todos: a.Todos, Open: a.Open, Parked: a.Parked, Worker: a.Remote.Worker}
 	if o.Spec.Model = a.Model; a.Flow != nil {
 		o.Flow, o.Progress = &a.Flow.Flow, a.Flow.Progress.Clone()
 	}

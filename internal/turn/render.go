@@ -186,6 +186,8 @@ func (s *State) condition(j *Job) string {
 		return string(j.Outcome.Status)
 	case child != nil && child.queued:
 		return "queued"
+	case child != nil && child.awaitsWorker():
+		return "waiting for a worker"
 	case j.Detached:
 		return "running detached"
 	}

@@ -10,7 +10,7 @@ import (
 
 // snapshotFormat must change whenever State's exported fields or Apply do.
 // A snapshot in another format is passed over, and the whole log replayed.
-const snapshotFormat = 5
+const snapshotFormat = 6
 
 type snapshot struct {
 	Format int

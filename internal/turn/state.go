@@ -105,6 +105,8 @@ type Agent struct {
 	Remembered []string `json:",omitempty"`
 	// Program is the latest session of an installed program that it ran on.
 	Program chat.ProgramSession `json:",omitzero"`
+	// Remote is its job on the workers, while it has one.
+	Remote chat.Remote `json:",omitzero"`
 	// Flow is set if it runs that instead of a model.
 	Flow *Score `json:",omitempty"`
 
@@ -172,6 +174,7 @@ type flight struct {
 	touched    bool
 	paused     bool        // for a rewind
 	wanted     *CompactNow // until it has ended, in any way
+	needs      []Fund      // of its worker, until the budget covers them
 	activeAt   time.Time
 }
 
@@ -185,6 +188,7 @@ const (
 	preparing
 	landing
 	conducting
+	delegating
 )
 
 // Letter is a letter and whether it wakes a parked turn at once.

@@ -29,6 +29,7 @@ type Ask struct {
 	Prompt      *chat.Prompt
 	Base        int64 // the event that the transcript starts with
 	Used        int   // tokens
+	Counted     int   // those of them that the provider has counted
 	MaxOutput   int   // tokens; 0 is the model's own limit
 	HasFallback bool
 }

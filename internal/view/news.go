@@ -66,7 +66,7 @@ func (t *Tree) News(e *chat.Event) (lines []Line) {
 		tell(n, Action, "todo %s", Progress(e.Todos))
 	case chat.JobStarted:
 		if job := t.Node(e.Job); n.Flow == nil || !job.Shell() {
-			tell(job, Action, "started (%s): %s", job.Kind, job.Title)
+			tell(job, Action, "started (%s): %s", job.kindAndPlace(), job.Title)
 		}
 	case chat.JobEnded:
 		switch job := t.Node(e.Job); {
@@ -79,6 +79,10 @@ func (t *Tree) News(e *chat.Event) (lines []Line) {
 	case chat.LessonOwed:
 		if e.Lesson.Reason != chat.Upkeep {
 			tell(n, Action, "%s will learn from this in the background", e.Lesson.Trainer)
+		}
+	case chat.RemoteMoved:
+		if e.Text != "" {
+			tell(n, Action, "%s", excerpt.Line(e.Text, remarkBytes))
 		}
 	case chat.WorkLanded:
 		tell(n, Action, "%s", excerpt.Line(e.Text, remarkBytes))

@@ -19,6 +19,8 @@ type Node struct {
 	// Kind is "shell", or the agent's profile.
 	Kind, Title, Model, Effort string
 	Detached, ByPerson         bool
+	// On is the label of a remote agent, and Worker the machine that has it, or had it last.
+	On, Worker string
 	// Flow is set if it runs one.
 	Flow *Flow
 	// Live says that a flow wants its work shown, as Speaker's if it is in a team.
@@ -61,11 +63,14 @@ type Node struct {
 func (n *Node) take(a *chat.AgentOverview, now time.Time) {
 	n.Kind, n.Model, n.Effort, n.Status = cmp.Or(a.Spec.Profile, n.Kind), a.Spec.Model, a.Spec.Effort, a.Status
 	n.Usage, n.Tokens, n.Window, n.Todos, n.Inbox = a.Usage, a.Tokens, a.Window, a.Todos, slices.Clone(a.Inbox)
-	if a.Flow != nil {
+	if n.On, n.Worker = a.Spec.On, a.Worker; a.Flow != nil {
 		n.Flow = newFlow(a.Flow, a.Progress)
 	}
 	if a.Open {
 		n.Doing, n.Began = "working", now
+	}
+	if a.Open && n.On != "" && n.Worker == "" {
+		n.Doing = awaitingWorker
 	}
 	if n.Parked = a.Parked; n.Parked {
 		n.Doing = "waiting for jobs"
@@ -103,7 +108,9 @@ func (n *Node) apply(e *chat.Event) {
 	case chat.TurnEnded:
 		n.end(e)
 	case chat.Replied:
-		n.Requests++
+		if n.On == "" { // or else each was counted as it was paid for
+			n.Requests++
+		}
 		n.reply, n.calls, n.Queued = e.Seq, e.Message.Calls(), false
 		if n.answered = make([]bool, len(n.calls)); e.Usage != nil {
 			n.Tokens = max(e.Usage.Tokens(), e.Message.Tokens())
@@ -173,6 +180,8 @@ func (n *Node) act(e *chat.Event) {
 		}
 	case chat.ProgramWorked:
 		n.programWorked(e)
+	case chat.RemoteMoved:
+		n.moved(e)
 	case chat.CallRefused:
 		n.refused = e.Call
 	case chat.ApprovalAsked:
@@ -233,6 +242,18 @@ func gist(call chat.Block) string { return excerpt.Line(call.Gist(), gistBytes) 
 
 // Name is what a person calls the node: the job id that its owner uses too.
 func (n *Node) Name() string { return cmp.Or(n.Job, n.ID) }
+
+// Role is what it is besides its name, and where if that is another machine.
+func (n *Node) Role() string {
+	return cmp.Or(n.Speaker, n.kindAndPlace())
+}
+
+func (n *Node) kindAndPlace() string {
+	if n.On == "" {
+		return n.Kind
+	}
+	return n.Kind + " on " + cmp.Or(n.Worker, n.On)
+}
 
 // Shell reports whether it is a command rather than an agent.
 func (n *Node) Shell() bool { return n.Kind == string(chat.ShellJob) && n.Model == "" }

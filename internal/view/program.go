@@ -18,6 +18,20 @@ func (n *Node) programWorked(e *chat.Event) {
 		}
 	case e.Result != nil:
 		n.Doing = "thinking"
+	case e.Usage != nil && n.On != "":
+		n.Requests++
+	}
+}
+
+const awaitingWorker = "waiting for a worker"
+
+func (n *Node) moved(e *chat.Event) {
+	n.settle()
+	if n.Worker = e.Remote.Worker; n.Status != "" {
+		return
+	}
+	if n.Doing = "starting"; n.Worker == "" {
+		n.Doing = awaitingWorker
 	}
 }
 

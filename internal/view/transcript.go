@@ -41,6 +41,7 @@ const (
 	Rewound  Kind = "rewound"
 	Learning Kind = "learnt"
 	Changes  Kind = "changes"
+	Moved    Kind = "worker" // where a remote agent is
 	Retry    Kind = "retry"
 	Trouble  Kind = "trouble"
 	Stopped  Kind = "stopped" // Outcome
@@ -176,6 +177,8 @@ func (c *Conversation) Entries(e *chat.Event) (entries []Entry) {
 		}
 	case chat.WorkLanded:
 		add(Changes, e.Text)
+	case chat.RemoteMoved:
+		add(Moved, e.Text)
 	case chat.Damaged:
 		add(Warning, e.Text)
 	case chat.Retrying:

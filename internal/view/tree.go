@@ -95,7 +95,7 @@ func (t *Tree) Apply(e *chat.Event) {
 	case chat.BoundsSet:
 		t.Bounds = *e.Bounds
 	case chat.AgentStarted:
-		n.Effort = cmp.Or(e.Spec.Effort, t.effort)
+		n.Effort, n.On = cmp.Or(e.Spec.Effort, t.effort), e.Spec.On
 	case chat.JobStarted:
 		t.addJob(e.Agent, e.Job, *e.JobSpec, e.Time)
 	case chat.JobDetached:

@@ -77,7 +77,7 @@ func (p *progress) rows() []string {
 }
 
 func (p *progress) row(depth int, n *view.Node, now time.Time, width int) string {
-	name := strings.Repeat("  ", depth) + "● " + strings.TrimSpace(n.Name()+" "+view.Safe(n.Kind))
+	name := strings.Repeat("  ", depth) + "● " + strings.TrimSpace(n.Name()+" "+view.Safe(n.Role()))
 	figures := view.Duration(n.Elapsed(now))
 	doing := n.Activity()
 	if n.Shell() {

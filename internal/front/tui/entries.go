@@ -175,7 +175,7 @@ func (l *layout) ownRows(e view.Entry) []string {
 		return l.spaced(deed, rows)
 	case view.Learning:
 		return l.spaced(deed, l.marked(paint.Name, "✎", l.fold(paint.Dim, e.Text, outputFold)))
-	case view.Changes:
+	case view.Changes, view.Moved:
 		return l.spaced(deed, l.fold(paint.Dim, e.Text, outputFold))
 	case view.Notice, view.Asks, view.Answer, view.Returned, view.Retry: // shown while they matter
 		if e.Question != "" {

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -81,7 +80,7 @@ func (a *app) nodeRow(n *view.Node, depth, width int, now time.Time) string {
 }
 
 func (a *app) label(n *view.Node) string {
-	return strings.TrimSpace(a.Paint(paint.Name, n.Name()) + " " + a.Line(paint.Dim, cmp.Or(n.Speaker, n.Kind)))
+	return strings.TrimSpace(a.Paint(paint.Name, n.Name()) + " " + a.Line(paint.Dim, n.Role()))
 }
 
 func (a *app) nodeMark(n *view.Node) string {
@@ -123,7 +122,7 @@ func (a *app) browseAgents() {
 	}
 	p.items = func() (nodes []*view.Node) {
 		for _, n := range a.tree.All() {
-			if p.filter == "" || p.matches(n.Name(), n.Kind, n.Speaker, n.Title, n.State()) {
+			if p.filter == "" || p.matches(n.Name(), n.Role(), n.Kind, n.Title, n.State()) {
 				nodes = append(nodes, n)
 			}
 		}

@@ -74,7 +74,7 @@ func (r row) Total() string {
 }
 
 // Label is what it is, besides its name.
-func (r row) Label() string { return cmp.Or(r.Speaker, r.Kind) }
+func (r row) Label() string { return r.Role() }
 
 // Rows lists the tree, parents first. Of a large one it keeps whoever waits for
 // a person, then whoever is at work, then the latest.

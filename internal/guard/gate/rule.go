@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/config/claude"
 	"github.com/tutti/tutti/internal/guard"
 )
@@ -138,6 +139,14 @@ func (r Rule) covers(tool string) bool {
 	// A server's name covers its tools.
 	rest, ok := strings.CutPrefix(tool, r.tool)
 	return ok && (rest == "" || strings.HasPrefix(rest, "__"))
+}
+
+// Exactly returns the rule that matches a call with these arguments: a command, or a file as it is named.
+func Exactly(tool, args string) string {
+	if path, ok := pathOf(tool, args); ok && slices.Contains(pathTools, tool) {
+		return grant(tool, path)
+	}
+	return grant(tool, commandOf(Call{Tool: chat.ToolSpec{Name: tool}, Args: args}))
 }
 
 // grant returns the rule that matches exactly subject.
