@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/store"
 	"github.com/tutti/tutti/rig/standin"
 )
 
@@ -35,6 +36,7 @@ type fixture struct {
 	*tutti.Session
 	ctx     context.Context
 	dir     string
+	home    string
 	runtime *tutti.Runtime
 	server  *standin.Local
 }
@@ -42,9 +44,9 @@ type fixture struct {
 func newFixture(t *testing.T, script ...standin.Conversation) *fixture {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	f := &fixture{T: t, ctx: ctx, dir: t.TempDir(), server: standin.Start(t, script)}
+	f := &fixture{T: t, ctx: ctx, dir: t.TempDir(), home: t.TempDir(), server: standin.Start(t, script)}
 	must(exec.Command("git", "init", "-q", f.dir).Output())
-	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TUTTI_LEARNING=off"}
+	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + f.home, "TUTTI_LEARNING=off"}
 	for name, value := range f.server.Env() {
 		environ = append(environ, name+"="+value)
 	}
@@ -255,6 +257,25 @@ func TestARequestForApprovalBlocksOnlyItsCallAndOutlivesTheProcess(t *testing.T)
 		t.Errorf("an answer after a cancel gave %v", err)
 	}
 	f.expect(tutti.Done)
+}
+
+func TestAnOpenSessionIsReadFromASnapshot(t *testing.T) {
+	var steps []standin.Step
+	for range 10 {
+		steps = append(steps, standin.Step{Calls: slices.Repeat(call("todo", map[string]any{"items": []any{}}).Calls, 520)})
+	}
+	f := newFixture(t, lead(steps...)).start(tutti.SessionOptions{})
+	f.send("LEAD")
+	result := f.expect(tutti.Done)
+	stored := must(f.runtime.Read(must(f.runtime.Find(""))))
+	if stored.Seq() != f.Seq() || stored.Usage() != result.Usage {
+		t.Errorf("read %+v at %d, want %+v at %d", stored.Usage(), stored.Seq(), result.Usage, f.Seq())
+	}
+	db := must(store.Open(filepath.Join(f.home, ".local", "state", "tutti")))
+	defer func() { _ = db.Close() }()
+	if must(must(db.Reader(stored.ID())).Snapshot()) == nil {
+		t.Errorf("no snapshot after %d events", stored.Seq())
+	}
 }
 
 func TestALongSessionResumesFromItsSnapshotWithTheSamePrefix(t *testing.T) {

@@ -12,6 +12,9 @@ import (
 // syncAfter bounds what a power cut can take. A killed process loses nothing.
 const syncAfter = time.Second
 
+// snapshotEvery bounds the events that are replayed after a kill, or to look at a session that runs elsewhere.
+const snapshotEvery = 10_000
+
 // batch is the steps that one transaction stores.
 type batch struct {
 	steps []turn.Output
@@ -27,6 +30,7 @@ type writer struct {
 	work, dirty, quit chan struct{}
 	running           sync.WaitGroup
 	unsynced          atomic.Bool
+	snapshotted       int64 // the events that the latest snapshot covers
 
 	agents map[string]*agent
 	alarms map[alarmKey]*time.Timer
@@ -34,7 +38,7 @@ type writer struct {
 
 func startWriter(e *Engine) *writer {
 	w := &writer{
-		Engine: e, work: make(chan struct{}, 1), dirty: make(chan struct{}, 1), quit: make(chan struct{}),
+		Engine: e, snapshotted: e.loaded, work: make(chan struct{}, 1), dirty: make(chan struct{}, 1), quit: make(chan struct{}),
 		agents: map[string]*agent{}, alarms: map[alarmKey]*time.Timer{},
 	}
 	w.running.Go(w.write)
@@ -67,6 +71,7 @@ func (w *writer) commit() {
 	w.mu.Lock()
 	b, standing, before := w.pending, w.standing(), w.stored
 	w.pending, b.err = newBatch(), w.err
+	snapshot := w.snapshotIfDue() // now, while the state is that after this batch
 	w.mu.Unlock()
 	defer close(b.done)
 	if b.err != nil {
@@ -77,6 +82,9 @@ func (w *writer) commit() {
 			w.fail(b.err)
 			return
 		}
+	}
+	if snapshot != nil {
+		_ = w.cfg.Log.SaveSnapshot(snapshot) // only a cache
 	}
 	if standing.Working { // whoever hears of a turn's start can then wait for it; its end is told last
 		w.mu.Lock()
@@ -95,6 +103,18 @@ func (w *writer) commit() {
 	if w.stored = standing; standing.Working != before.Working || standing.closed != before.closed {
 		w.announce()
 	}
+}
+
+func (w *writer) snapshotIfDue() []byte {
+	if w.state.Seq-w.snapshotted < snapshotEvery {
+		return nil
+	}
+	w.snapshotted = w.state.Seq
+	snapshot, err := w.state.Snapshot()
+	if err != nil { // Close reports it
+		return nil
+	}
+	return snapshot
 }
 
 func (w *writer) store(b *batch, standing Standing) error {

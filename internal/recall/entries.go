@@ -3,8 +3,10 @@ package recall
 import (
 	"hash/fnv"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tutti/tutti/internal/excerpt"
 )
@@ -46,15 +48,35 @@ func (e *entry) columns() []any {
 
 func (e *entry) isDocument() bool { return e.kind == Skill || e.kind == Memory }
 
+// facet is a column that a search can ask for, and its value. Each has a list
+// like a term, so that a rare one is not looked for among all of a word's entries.
+type facet struct{ column, value string }
+
+func (f facet) term() string { return f.column + ":" + strings.ToLower(f.value) }
+
+// facets leaves out those that are empty.
+func (e *entry) facets() []facet {
+	all := []facet{{"kind", e.kind}, {"agent", e.agent}, {"outcome", e.outcome}, {"trainer", e.trainer}, {"grp", e.group}}
+	return slices.DeleteFunc(all, func(f facet) bool { return f.value == "" })
+}
+
 // posting is what FTS5 is told of an entry.
 type posting struct {
-	id, project int64
-	tokens      string
-	length      int
+	entry
+	words  string
+	length int
+}
+
+func (p *posting) tokens() string {
+	tokens := []string{p.words}
+	for _, f := range p.facets() {
+		tokens = append(tokens, token(f.term(), p.project, plain))
+	}
+	return strings.Join(tokens, " ")
 }
 
 func (e *entry) posting() posting {
-	p, counts := posting{id: e.id, project: e.project}, map[string]int{}
+	p, counts := posting{entry: *e}, map[string]int{}
 	for _, term := range terms(e.title) {
 		counts[term] += titleWeight
 	}
@@ -68,7 +90,7 @@ func (e *entry) posting() posting {
 			tokens = append(tokens, token(term, e.project, stressed))
 		}
 	}
-	p.tokens = strings.Join(tokens, " ")
+	p.words = strings.Join(tokens, " ")
 	return p
 }
 
@@ -110,13 +132,45 @@ func (v *visit) add(e entry) {
 		p.id = e.id
 		v.exec("INSERT INTO entries ("+entryColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", e.columns()...)
 		v.unposted = append(v.unposted, p)
+		if day := dayOf(e.time); day != v.day {
+			v.day = day
+			v.exec("INSERT OR IGNORE INTO days VALUES (?, ?)", day, v.progress.last<<lengthBits)
+		}
+	}
+}
+
+func dayOf(micros int64) int64 { return micros / (24 * time.Hour).Microseconds() }
+
+// decide gives an outcome to the entries that an agent of a session has made since an event.
+func (v *visit) decide(source, author string, from int64, outcome string) {
+	const undecided = "source = ? AND seq >= ? AND author = ? AND outcome = ''"
+	unposted := len(v.unposted)
+	for unposted > 0 && v.unposted[unposted-1].source == source && v.unposted[unposted-1].seq >= from {
+		unposted--
+		if p := &v.unposted[unposted]; p.author == author && p.outcome == "" {
+			p.outcome = outcome
+		}
+	}
+	firstUnposted := int64(math.MaxInt64)
+	if unposted < len(v.unposted) {
+		firstUnposted = v.unposted[unposted].id
+	}
+	posted := v.postingsOf("SELECT "+entryColumns+" FROM entries WHERE "+undecided+" AND +id < ?", source, from, author, firstUnposted)
+	v.unpost(posted)
+	for _, p := range posted {
+		p.outcome = outcome
+		v.unposted = append(v.unposted, p)
+	}
+	v.exec("UPDATE entries SET outcome = ? WHERE "+undecided, outcome, source, from, author)
+	if len(posted) > 0 { // they are out of order in unposted
+		v.post()
 	}
 }
 
 // post makes the entries that were added findable.
 func (v *visit) post() {
 	for _, p := range v.unposted {
-		v.exec("INSERT INTO postings (rowid, tokens) VALUES (?, ?)", p.id, p.tokens)
+		v.exec("INSERT INTO postings (rowid, tokens) VALUES (?, ?)", p.id, p.tokens())
 	}
 	v.count(v.unposted, +1)
 	v.unposted = nil
@@ -124,18 +178,24 @@ func (v *visit) post() {
 
 // remove erases the entries that fit a condition.
 func (v *visit) remove(condition string, args ...any) {
-	var (
-		e    entry
-		gone []posting
-	)
-	for range v.each("DELETE FROM entries WHERE "+condition+" RETURNING "+entryColumns, args, e.columns()...) {
-		gone = append(gone, e.posting())
+	v.unpost(v.postingsOf("DELETE FROM entries WHERE "+condition+" RETURNING "+entryColumns, args...))
+}
+
+// postingsOf returns those of the entries that a statement gives.
+func (v *visit) postingsOf(query string, args ...any) (found []posting) {
+	var e entry
+	for range v.each(query, args, e.columns()...) {
+		found = append(found, e.posting())
 	}
+	return found
+}
+
+func (v *visit) unpost(gone []posting) {
 	if len(gone) > 0 {
 		v.post()
 	}
 	for _, p := range gone {
-		v.exec("INSERT INTO postings (postings, rowid, tokens) VALUES ('delete', ?, ?)", p.id, p.tokens)
+		v.exec("INSERT INTO postings (postings, rowid, tokens) VALUES ('delete', ?, ?)", p.id, p.tokens())
 	}
 	v.count(gone, -1)
 }

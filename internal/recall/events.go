@@ -67,8 +67,7 @@ func (r *reading) take(e *chat.Event) error {
 			r.remove("source = ? AND seq = ? AND name = 'prompt'", r.log.ID(), letter)
 		}
 	case e.Type == chat.TurnEnded && r.Undecided[e.Agent] != 0:
-		r.exec("UPDATE entries SET outcome = ? WHERE source = ? AND seq >= ? AND author = ? AND outcome = ''",
-			string(e.Outcome.Status), r.log.ID(), r.Undecided[e.Agent], e.Agent)
+		r.decide(r.log.ID(), e.Agent, r.Undecided[e.Agent], string(e.Outcome.Status))
 		delete(r.Undecided, e.Agent)
 	case e.Type == chat.TranscriptStarted && e.Transcript.Rewind != nil:
 		return r.rewind(e.Transcript.Rewind.Letter)

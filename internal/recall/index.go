@@ -26,7 +26,7 @@ import (
 )
 
 // format goes up whenever the schema, the terms or what is indexed changes.
-const format = 2
+const format = 3
 
 const lockPoll = 5 * time.Millisecond
 

@@ -132,23 +132,36 @@ func (v *visit) postings(term, list string, s scope) (ids []int64) {
 	if v.ctx.Err() != nil {
 		return nil
 	}
-	tokens := make([]string, len(s.projects))
-	for i, project := range s.projects {
-		tokens[i] = token(term, project, list)
-	}
-	const matching = " WHERE postings MATCH ? AND postings.rowid >= ?"
-	from, args := "postings"+matching, []any{strings.Join(tokens, " OR "), s.lowestID}
-	if s.narrow {
-		from, args = "postings CROSS JOIN entries ON id = postings.rowid"+matching+" AND "+s.condition, append(args, s.args...)
-	}
-	var joined string // a row for each id would cost more than finding it
-	v.first("SELECT coalesce(group_concat(found), '') FROM (SELECT postings.rowid AS found FROM "+from+" ORDER BY postings.rowid DESC LIMIT ?)", append(args, s.horizon()), &joined)
-	for number := range strings.SplitSeq(joined, ",") {
+	for number := range strings.SplitSeq(v.matches(s, []string{s.anyProject(term, list)}), ",") {
 		if id, err := strconv.ParseInt(number, 10, 64); err == nil {
 			ids = append(ids, id)
 		}
 	}
 	return ids
+}
+
+// anyProject is what FTS5 is asked for a term's list.
+func (s scope) anyProject(term, list string) string {
+	tokens := make([]string, len(s.projects))
+	for i, project := range s.projects {
+		tokens[i] = token(term, project, list)
+	}
+	return "(" + strings.Join(tokens, " OR ") + ")"
+}
+
+// matches returns the newest ids in scope that are on all the lists. They are joined
+// by commas: a row for each would cost more than finding it.
+func (v *visit) matches(s scope, lists []string) (joined string) {
+	for _, f := range s.facets {
+		lists = append(lists, s.anyProject(f.term(), plain))
+	}
+	const matching = " WHERE postings MATCH ? AND postings.rowid BETWEEN ? AND ?"
+	from, args := "postings"+matching, []any{strings.Join(lists, " AND "), s.lowestID, s.highestID}
+	if s.narrow {
+		from, args = "postings CROSS JOIN entries ON id = postings.rowid"+matching+" AND "+s.condition, append(args, s.args...)
+	}
+	v.first("SELECT coalesce(group_concat(found), '') FROM (SELECT postings.rowid AS found FROM "+from+" ORDER BY postings.rowid DESC LIMIT ?)", append(args, s.horizon()), &joined)
+	return joined
 }
 
 // score returns an entry's BM25, and where its text matches.

@@ -188,6 +188,27 @@ func TestOldEntriesAreFoundBeyondTheHorizon(t *testing.T) {
 	}
 }
 
+func TestFiltersFindWhatWasIndexedOutOfOrder(t *testing.T) {
+	h := newHome(t, t.TempDir())
+	failed := chat.Event{Type: chat.TurnEnded, Outcome: &chat.Outcome{Status: chat.Failed}}
+	dated := func(days int, events ...chat.Event) {
+		s := h.start(project, project)
+		for i := range events {
+			events[i].Seq, events[i].Agent, events[i].Time = s.seq+int64(i+1), chat.Lead, time.Now().AddDate(0, 0, -days)
+		}
+		must(t, errors.Join(s.Append(nil, events), s.Close(), h.index(project).Sync(t.Context())))
+	}
+	dated(9, prompt("build nine"))
+	dated(2, prompt("build two"), failed, prompt("build on"))
+	dated(30, prompt("build thirty"), failed)
+	dated(0, prompt("build today"))
+	week := time.Now().AddDate(0, 0, -7)
+	h.finds(Query{Text: "build", Since: week}, "build two", "build on", "build today")
+	h.finds(Query{Text: "build", Since: time.Now().AddDate(0, 0, 2)})
+	h.finds(Query{Outcome: "failed"}, "build two", "build thirty")
+	h.finds(Query{Text: "build", Outcome: "failed", Agent: "LEAD", Since: week}, "build two")
+}
+
 func TestASnippetShowsTheMatch(t *testing.T) {
 	h := newHome(t, t.TempDir())
 	h.stored(project, reply(strings.Repeat("élan ", 200)+"the wombat digs"+strings.Repeat(" on", 200)))

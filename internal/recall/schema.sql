@@ -46,6 +46,9 @@ CREATE TABLE entries (
 CREATE INDEX entries_by_source ON entries (source, seq);
 CREATE INDEX entries_by_project ON entries (project, time);
 
+-- The lowest id that an entry of each day can have: a search since then starts there.
+CREATE TABLE days (day INTEGER PRIMARY KEY, lowest INTEGER NOT NULL) STRICT;
+
 -- The entries under each token. A delete rewrites pages instead of leaving a marker.
 CREATE VIRTUAL TABLE postings USING fts5(tokens, content='', detail=none, columnsize=0, tokenize=ascii);
 INSERT INTO postings (postings, rank) VALUES ('secure-delete', 1);

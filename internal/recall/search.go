@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,9 @@ type scope struct {
 	condition string
 	args      []any
 	projects  []int64
-	lowestID  int64
+	// No entry that meets it lacks one of the facets, or has an id outside this range.
+	facets              []facet
+	lowestID, highestID int64
 	// narrow says that the condition must be met before the horizon is counted.
 	narrow bool
 }
@@ -37,7 +40,7 @@ func (v *visit) scopeOf(q Query, r *ranking) scope {
 		root                  string
 		entries, terms, total float64
 		ids                   []string
-		s                     scope
+		s                     = scope{highestID: math.MaxInt64}
 	)
 	for range v.each("SELECT id, root, entries, terms FROM projects WHERE entries > 0", nil, &id, &root, &entries, &terms) {
 		if q.Everywhere || root == v.Root || root == "" {
@@ -47,19 +50,19 @@ func (v *visit) scopeOf(q Query, r *ranking) scope {
 	}
 	r.meanLength = max(total/max(r.entries, 1), 1)
 	s.condition = "project IN (" + strings.Join(ids, ",") + ")"
-	if q.Kind == Skill || q.Kind == Memory || q.Trainer != "" || q.Group != "" {
-		s.lowestID = documentBit
-	}
-	for _, filter := range [][2]string{{"kind", q.Kind}, {"agent", q.Agent}, {"outcome", q.Outcome}, {"trainer", q.Trainer}, {"grp", q.Group}} {
-		if filter[1] != "" {
-			s.require(filter[0]+" = ? COLLATE NOCASE", filter[1])
-		}
+	s.facets = (&entry{kind: q.Kind, agent: q.Agent, outcome: q.Outcome, trainer: q.Trainer, group: q.Group}).facets()
+	for _, f := range s.facets {
+		s.require(f.column+" = ? COLLATE NOCASE", f.value)
 	}
 	if q.Session != "" {
-		s.require("source >= ? AND source < ?", strings.ToLower(q.Session), strings.ToLower(q.Session)+"\U0010ffff")
+		const begins = "source >= ? AND source < ?"
+		bounds := []any{strings.ToLower(q.Session), strings.ToLower(q.Session) + "\U0010ffff"}
+		s.require(begins, bounds...)
+		v.first("SELECT coalesce(min(id), 0), coalesce(max(id), 0) FROM entries WHERE "+begins, bounds, &s.lowestID, &s.highestID)
 	}
 	if !q.Since.IsZero() {
 		s.require("time >= ?", q.Since.UnixMicro())
+		v.first("SELECT max(coalesce(min(lowest), ?), ?) FROM days WHERE day >= ?", []any{documentBit, s.lowestID, dayOf(q.Since.UnixMicro())}, &s.lowestID)
 	}
 	s.narrow = len(s.args) > 0
 	s.require("source != ?", q.Except)
@@ -114,7 +117,11 @@ func (v *visit) search(q Query) (hits []Hit) {
 
 func (v *visit) newest(s scope) (ids []int64) {
 	var id int64
-	for range v.each("SELECT id FROM entries WHERE "+s.condition+" ORDER BY time DESC, id DESC LIMIT ?", append(s.args, maxRead), &id) {
+	condition, args := s.condition, s.args
+	if len(s.facets) > 0 {
+		condition, args = "id IN (SELECT value FROM json_each(?))", []any{"[" + v.matches(s, nil) + "]"}
+	}
+	for range v.each("SELECT id FROM entries WHERE "+condition+" ORDER BY time DESC, id DESC LIMIT ?", append(args, maxRead), &id) {
 		ids = append(ids, id)
 	}
 	return ids

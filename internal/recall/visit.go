@@ -20,6 +20,8 @@ type visit struct {
 	// Entries wait in unposted, since FTS5 may write a new segment whenever
 	// another kind of statement comes between two of its own.
 	unposted []posting
+	// day is that of the entry that was added last.
+	day int64
 }
 
 type progress struct{ updated, last int64 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/tutti/tutti/internal/chat"
 )
@@ -18,6 +19,8 @@ const (
 	// pageRows bounds one query, so that a slow reader never holds the
 	// database open and stops its journal from being recycled.
 	pageRows = 500
+	// shareRows is how many of them one goroutine decodes.
+	shareRows = 50
 	// pageBytes bounds what is decoded at once, unless one event is larger.
 	pageBytes = 1 << 20
 )
@@ -98,14 +101,28 @@ func (r *Reader) Before(agent string, before int64, limit int) (events []*chat.E
 }
 
 func (r *Reader) page(of selection, limit int) (page []*chat.Event, err error) {
-	size := 0
+	var (
+		rows []row
+		size int
+	)
 	err = r.scan(context.Background(), of, func(found row) bool {
-		if size += len(found.data); size > pageBytes && len(page) > 0 {
+		if size += len(found.data); size > pageBytes && len(rows) > 0 {
 			return false
 		}
-		page = append(page, r.decode(found))
-		return len(page) < limit
+		found.data = slices.Clone(found.data)
+		rows = append(rows, found)
+		return len(rows) < limit
 	})
+	page = make([]*chat.Event, len(rows))
+	var decoding sync.WaitGroup // it is most of the work of reading
+	for from := 0; from < len(rows); from += shareRows {
+		decoding.Go(func() {
+			for i := from; i < min(from+shareRows, len(rows)); i++ {
+				page[i] = r.decode(rows[i])
+			}
+		})
+	}
+	decoding.Wait()
 	return page, err
 }
 

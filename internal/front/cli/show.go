@@ -82,15 +82,13 @@ func (f showFlags) show(out *bufio.Writer, runtime *tutti.Runtime, session tutti
 	return nil
 }
 
-// treeOf reads a session's tree, which must have the agent if one is named.
+// treeOf returns a session's tree, which must have the agent if one is named.
 func treeOf(runtime *tutti.Runtime, session tutti.Summary, agent string) (*view.Tree, error) {
-	tree := view.NewTree()
-	for e, err := range runtime.Log(session) {
-		if err != nil {
-			return nil, err
-		}
-		tree.Apply(e)
+	stored, err := runtime.Read(session)
+	if err != nil {
+		return nil, err
 	}
+	tree := view.TreeOf(stored.Overview(), session.Updated)
 	if agent != "" && (!tree.Has(agent) || tree.Node(agent).Kind == "shell") {
 		return nil, tutti.Usagef("session %s has no sub-agent %q; 'tutti show %[1]s' lists them", session.ID, agent)
 	}
