@@ -67,6 +67,7 @@ func Doctor(ctx context.Context, opts Options) []Finding {
 		c.checkKeys()
 		if stores {
 			c.checkModels(ctx, cfg, report.Warnings)
+			c.checkWorkers(ctx, cfg)
 		}
 		c.checkPrograms(cfg)
 		c.checkMCP(ctx)
@@ -207,8 +208,10 @@ func (c *checkup) checkSandbox(cfg Config) {
 	switch {
 	case cfg.Mode == "full":
 		c.note("sandbox", Doubtful, "off, since the mode is full; set mode to auto to keep commands inside the repository")
-	case lock.New(lock.Config{}).Enforced():
+	case lock.New(lock.Config{}).ClosesSockets():
 		c.note("sandbox", Fine, "Repo Lock confines commands; the mode is "+cfg.Mode)
+	case lock.New(lock.Config{}).Enforced():
+		c.note("sandbox", Fine, "Repo Lock confines commands, but only Linux 7.1 or later keeps them from sockets such as Docker's; the mode is "+cfg.Mode)
 	default:
 		c.note("sandbox", Doubtful, "none here, so tutti asks before it runs commands; use macOS, or Linux 5.13 or later with Landlock on")
 	}

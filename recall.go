@@ -75,6 +75,7 @@ func (r *Runtime) withIndex(use func(*recall.Index) error) error {
 func (r *Runtime) redactor() *secret.Redactor {
 	cfg, _, _ := config.Load(r.places) // the built-in keys are covered even so
 	return secret.New(lock.New(lock.Config{
-		Hidden: []string{r.places.Home, r.places.State}, Environ: r.environ, Keys: append(host.KeyVariables(), cfg.KeyVariables()...), Fetched: provider.Fetched,
+		UserHome: r.places.UserHome, Project: r.places.Root, Hidden: []string{r.places.Home, r.places.State},
+		Environ: r.environ, Keys: append(host.KeyVariables(), cfg.KeyVariables()...), Fetched: provider.Fetched,
 	}).Secrets())
 }

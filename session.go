@@ -223,23 +223,32 @@ func (s *Session) Run(ctx context.Context, in Input) (Result, error) {
 
 // runResumed checks the answer itself: the turn was given another schema, or none.
 func (s *Session) runResumed(ctx context.Context, in Input) (Result, error) {
-	schema, err := in.schema()
-	if err = usage(err); err == nil {
+	fit, err := Fitting(in.Schema)
+	if err == nil {
 		err = s.Resume()
 	}
 	if err != nil {
 		return Result{Status: Failed, Session: s.ID()}, err
 	}
 	result, err := s.Await(ctx)
-	if result.Status != Done || schema == nil {
-		return result, err
-	}
-	if value, problem := answer.Extract(ctx, schema, result.Text); problem != nil {
-		result.Status, result.Value, result.Cause = Failed, nil, "the answer does not fit the schema: "+problem.Error()
-	} else {
-		result.Value, result.Text = value, string(value)
-	}
-	return result, nil
+	return fit(ctx, result), err
+}
+
+// Fitting returns what fails a Result whose answer does not fit a JSON Schema. It
+// is for an answer that no model was told the schema for, such as a flow's.
+func Fitting(schema []byte) (func(context.Context, Result) Result, error) {
+	schema, err := Input{Schema: schema}.schema()
+	return func(ctx context.Context, result Result) Result {
+		if result.Status != Done || schema == nil {
+			return result
+		}
+		if value, problem := answer.Extract(ctx, schema, result.Text); problem != nil {
+			result.Status, result.Value, result.Cause = Failed, nil, "the answer does not fit the schema: "+problem.Error()
+		} else {
+			result.Value, result.Text = value, string(value)
+		}
+		return result
+	}, usage(err)
 }
 
 // Await is the second half of Run: Wait, but the end of ctx or the configured

@@ -111,3 +111,28 @@ func TestUIHasMemorySkillsAndRecall(t *testing.T) {
 	term.sends("/recall walrus").see("The walrus did it.").sends("/skills show nothing").see("nothing").sends("/memory wipe").shows("use /memory")
 	t.Log(term.text())
 }
+
+func TestAFileThatIsNearlyInItsPlaceIsNotSkippedInSilence(t *testing.T) {
+	w := newWorld(t)
+	w.write(".tutti/skills/lower/skill.md", "---\ndescription: x\n---\nText.")
+	w.write(".tutti/skills/flat.md", "---\ndescription: x\n---\nText.")
+	w.write(".tutti/skills/README.md", "Our skills.")
+	said := w.tutti("skills").exits(0).stderr
+	has(t, said, "flat.md is not read; move it to flat/SKILL.md")
+	if !w.exists(".tutti/skills/lower/SKILL.md") { // some file systems ignore case
+		has(t, said, "move it to lower/SKILL.md")
+	}
+	lacks(t, said, "README")
+	w.write(".tutti/config.yml", "deny: [read(.env)]")
+	w.tutti("run", "LEAD").complains(2, "config.yml", "rename it to config.yaml")
+}
+
+func TestAFlowsResultFitsTheSchemaOrTheRunFails(t *testing.T) {
+	w := newWorld(t)
+	w.write("schema.json", `{"type": "object", "required": ["a"]}`)
+	w.write("broken.json", `{`)
+	w.write("flow.yaml", "inputs: {out: ''}\nsteps: [{id: out, output: '{{.inputs.out}}'}]")
+	equal(t, "the value", string(w.tutti("flow", "run", "flow.yaml", "--json", "--schema", "schema.json", "-i", `out={"a":1}`).exits(0).result.Value), `{"a":1}`)
+	equal(t, "the output", w.tutti("flow", "run", "flow.yaml", "--schema", "schema.json", "--model", claude, "-i", "out={}").complains(1, "does not fit").stdout, "")
+	w.tutti("flow", "run", "flow.yaml", "--schema", "broken.json").complains(2, "schema")
+}

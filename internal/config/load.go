@@ -95,10 +95,22 @@ func ownFile(folder userfile.Folder) func() (*file, error) {
 
 func readFields(folder userfile.Folder) ([]userfile.Field, error) {
 	text, err := readWhole(folder, fileName)
+	if err == nil && text == "" {
+		err = checkNotMisnamed(folder)
+	}
 	if err != nil || text == "" {
 		return nil, err
 	}
 	return userfile.ParseYAML(folder.Path(fileName), text)
+}
+
+// checkNotMisnamed keeps deny rules from lapsing over one letter.
+func checkNotMisnamed(folder userfile.Folder) error {
+	const misnamed = "config.yml"
+	if text, _ := readWhole(folder, misnamed); text != "" {
+		return fmt.Errorf("%s would not be read; rename it to %s", folder.Path(misnamed), fileName)
+	}
+	return nil
 }
 
 func readWhole(folder userfile.Folder, name string) (string, error) {

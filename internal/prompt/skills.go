@@ -89,6 +89,8 @@ func (l *loader) personalSkills(places config.Places, home *memory.Home) (skills
 				if s.Source = source; s.Name != "" && !hasSkill(skills, s.Name) {
 					s.Record, err = home.PersonalRecord(s.Name)
 					skills = append(skills, s)
+				} else if s.Name == "" && err == nil {
+					err = misplacedSkill(folder.Sub("skills"), name)
 				}
 				l.warn(err)
 			}
@@ -97,6 +99,20 @@ func (l *loader) personalSkills(places config.Places, home *memory.Home) (skills
 	addFrom(FromProject, places.Project(), repository.Sub(".agents"), repository.Sub(".claude"))
 	addFrom(FromUser, userfile.Own(places.Home), userHome.Sub(".agents"), userfile.Own(places.Claude))
 	return skills
+}
+
+// misplacedSkill names a file that was meant as a skill, but is not where one is read.
+func misplacedSkill(skills userfile.Folder, name string) error {
+	files := []string{filepath.Join(name, "skill.md"), filepath.Join(name, "Skill.md")}
+	if filepath.Ext(name) == ".md" {
+		files = []string{name}
+	}
+	for _, file := range files {
+		if text, _, _ := skills.Read(file, maxLayer); strings.HasPrefix(text, "---") {
+			return fmt.Errorf("%s is not read; move it to %s", skills.Path(file), filepath.Join(strings.TrimSuffix(name, ".md"), memory.SkillFile))
+		}
+	}
+	return nil
 }
 
 // ReadSkill returns the zero Skill if the folder holds none.

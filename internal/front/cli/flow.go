@@ -35,6 +35,7 @@ func group(name, short string) *cobra.Command {
 type flowFlags struct {
 	sessionFlags
 	inputs    []string
+	schema    string
 	yes, json bool
 }
 
@@ -42,6 +43,7 @@ func (f *flowFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.sessionFlags.register(flags)
 	flags.BoolVarP(&f.yes, "yes", "y", false, "approve every step that asks; the gate still asks for itself")
+	flags.StringVar(&f.schema, "schema", "", "fail unless the result is JSON that fits the JSON Schema in `FILE`")
 	flags.BoolVar(&f.json, "json", false, "print one event a line, the result last")
 	_ = flags.MarkHidden("image") // it is there, and refused in a flow's own words
 }
@@ -52,7 +54,16 @@ func (f *flowFlags) drive(cmd *cobra.Command, out output, plan plan) (tutti.Resu
 		return tutti.Result{}, err
 	}
 	choices.ApproveSteps, choices.ModelOptional, choices.Questions = f.yes, true, new(out.attend())
-	return f.session(cmd.Context(), choices, out, plan)
+	schema, err := readSchema(f.schema)
+	if err != nil {
+		return tutti.Result{}, err
+	}
+	fit, err := tutti.Fitting(schema)
+	if err != nil {
+		return tutti.Result{}, err
+	}
+	result, err := f.session(cmd.Context(), choices, out, plan)
+	return fit(cmd.Context(), result), err
 }
 
 // flowRunCommand runs the flow that choose makes of its first argument.

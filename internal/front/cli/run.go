@@ -50,16 +50,25 @@ func (f *runFlags) run(ctx context.Context, flags *pflag.FlagSet, args []string,
 	if err != nil {
 		return result, err
 	}
-	if f.schema != "" {
-		if input.Schema, err = readFile(f.schema, text); err != nil {
-			return result, tutti.Usagef("--schema: %w", err)
-		}
+	if input.Schema, err = readSchema(f.schema); err != nil {
+		return result, err
 	}
 	if input.Text == "" && input.Images == nil && !f.resuming() {
 		return result, tutti.Usagef(`no prompt; give one, as in: tutti run "fix the failing test"`)
 	}
 	choices.Questions = new(false)
 	return f.session(ctx, choices, out, sending(input).planned)
+}
+
+// readSchema gives nil for no path.
+func readSchema(path string) (schema []byte, err error) {
+	if path == "" {
+		return nil, nil
+	}
+	if schema, err = readFile(path, text); err != nil {
+		return nil, tutti.Usagef("--schema: %w", err)
+	}
+	return schema, nil
 }
 
 // work takes a session through one turn.

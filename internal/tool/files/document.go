@@ -86,3 +86,18 @@ func commonSuffix(a, b string) (n int) {
 	}
 	return n
 }
+
+// inFormOf gives text the byte order mark and the CRLF of the content that it
+// replaces, since read shows neither. To write the same text is to ask for its form.
+func inFormOf(content, text string) string {
+	if text == "" || plain(content) == plain(text) {
+		return text
+	}
+	if returns := strings.Count(content, "\r\n"); 2*returns > strings.Count(content, "\n") && !strings.Contains(text, "\r") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if strings.HasPrefix(content, byteOrderMark) && !strings.HasPrefix(text, byteOrderMark) {
+		text = byteOrderMark + text
+	}
+	return text
+}

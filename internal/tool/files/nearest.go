@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -12,6 +13,8 @@ import (
 func notFound(text, old, replacement string, room int) error {
 	problem := "old_string was not found"
 	switch {
+	case IsBinary([]byte(text[:min(len(text), sniffBytes)])):
+		return errors.New(problem + ": the file is binary or UTF-16; change it with a command")
 	case strings.ContainsRune(old, utf8.RuneError) && !utf8.ValidString(text):
 		problem += " (\uFFFD stands for bytes that are not UTF-8: match the text beside them)"
 	case len(replacement) > len(old)/2 && strings.Contains(text, replacement) && !strings.Contains(old, replacement):
@@ -58,8 +61,10 @@ func nearest(lines, wanted []string) (first int, found bool) {
 	return first, found
 }
 
+var straightQuotes = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer("“", `"`, "”", `"`, "‘", "'", "’", "'") })
+
 func trigrams(line string) iter.Seq[string] {
-	line = strings.TrimSpace(line)
+	line = straightQuotes().Replace(strings.TrimSpace(line))
 	return func(yield func(string) bool) {
 		for i := 0; i+3 <= len(line); i++ {
 			if !yield(line[i : i+3]) {

@@ -36,7 +36,7 @@ var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 64<<10
 
 // IsBinary reports whether a file that starts with head is not text.
 func IsBinary(head []byte) bool {
-	return bytes.IndexByte(head[:min(len(head), sniffBytes)], 0) >= 0
+	return bytes.IndexByte(head[:min(len(head), sniffBytes)], 0) >= 0 || bytes.HasPrefix(head, []byte("%PDF-"))
 }
 
 func (t *toolset) read(ctx context.Context, env *tool.Env, in readInput) (tool.Result, error) {

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tutti/tutti/internal/guard"
 	"github.com/tutti/tutti/internal/tool"
 )
+
+var errNotUTF8 = errors.New("it has bytes that are not UTF-8, which you were shown as \uFFFD, and that sign would take their place; use edit on the text beside them")
 
 type writeInput struct {
 	Path    string `json:"path"`
@@ -39,6 +42,10 @@ func (t *toolset) write(ctx context.Context, env *tool.Env, in writeInput) (tool
 	if err := checkNoMark(env, file.content, in.Content); err != nil {
 		return tool.Result{}, explain("write", in.Path, err)
 	}
+	if strings.ContainsRune(in.Content, utf8.RuneError) && !utf8.ValidString(file.content) {
+		return tool.Result{}, explain("write", in.Path, errNotUTF8)
+	}
+	in.Content = inFormOf(file.content, in.Content)
 	if err := file.save(in.Content); err != nil {
 		return tool.Result{}, explain("write", in.Path, err)
 	}

@@ -86,3 +86,32 @@ func TestNamedDraftLeavesNothingBehind(t *testing.T) {
 	a.expect("f", "third")
 	a.expectEntries(1)
 }
+
+func TestWriteKeepsWhatReadDoesNotShow(t *testing.T) {
+	a := newAgent(t)
+	for _, tc := range []struct{ before, given, want string }{
+		{"\ufeffa\r\nb\r\n", "x\ny\n", "\ufeffx\r\ny\r\n"},
+		{"\ufeffa\r\nb\r\n", "a\nb\n", "a\nb\n"},
+		{"a\r\nb\nc\n", "x\ny\n", "x\ny\n"},
+		{"a\r\n", "x\r\ny\n", "x\r\ny\n"},
+		{"caf\xe9\n", "café\n", "café\n"},
+	} {
+		a.put("f", tc.before)
+		a.ok("read", args{"path": "f"})
+		a.ok("write", content("f", tc.given))
+		a.expect("f", tc.want)
+	}
+	a.put("f", "caf\xe9\n")
+	a.ok("read", args{"path": "f"})
+	a.refused("write", content("f", "caf\ufffd\nmore\n"), "not UTF-8")
+}
+
+func TestARefusalSaysWhatIsInTheWay(t *testing.T) {
+	a := newAgent(t)
+	a.put("a.pdf", "%PDF-1.4\n%\xe2\xe3\xcf\xd3\n")
+	a.refused("read", args{"path": "a.pdf"}, "application/pdf")
+	a.put("wide", "\xff\xfeh\x00i\x00")
+	a.refused("edit", swap("wide", "hi", "ho"), "UTF-16")
+	a.put("curly", "say “hi”\n")
+	a.refused("edit", swap("curly", `say "hi"`, "x"), "say “hi”")
+}
