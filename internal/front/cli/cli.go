@@ -50,7 +50,7 @@ func Command() *cobra.Command {
 		acpCommand(), mcpCommand(), rpcCommand())
 	section("Set up",
 		loginCommand(), logoutCommand(), modelsCommand(), configCommand(), trustCommand(), approvalsCommand(), doctorCommand(),
-		versionCommand())
+		diskCommand(), pruneCommand(), versionCommand())
 	root.SetHelpCommandGroupID("Set up")
 	root.SetCompletionCommandGroupID("Set up")
 	return root

@@ -42,7 +42,7 @@ func addCompletions(root *cobra.Command) {
 		dirs  = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	)
 	arguments := map[string]cobra.CompletionFunc{
-		"show": sessions, "diff": sessions, "undo": sessions, "sessions delete": sessions, "flow resume": sessions,
+		"show": sessions, "diff": sessions, "undo": sessions, "sessions delete": sessions, "flow resume": sessions, "prune": sessions,
 		"flow run": orFiles(flows), "flow show": orFiles(flows), "flow validate": orFiles(flows), "team run": teams,
 		"skills show": skills, "skills retire": skills, "skills restore": skills, "skills install": dirs,
 		"schedule pause": schedules, "schedule resume": schedules, "schedule remove": schedules,
@@ -118,7 +118,7 @@ func orFiles(complete cobra.CompletionFunc) cobra.CompletionFunc {
 
 func firstUnlessRepeated(complete cobra.CompletionFunc) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		if len(args) > 0 && !strings.HasSuffix(cmd.Use, "...") {
+		if len(args) > 0 && !strings.Contains(cmd.Use, "...") {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		return complete(cmd, args, typed)

@@ -38,7 +38,7 @@ func runsCommand(tasks bool) *cobra.Command {
 			return printRuns(runs, tasks, asJSON)
 		})
 	}
-	cmd.Flags().StringVar(&state, "state", "", "only those that are "+strings.Join(view.RunStates, ", "))
+	cmd.Flags().StringVar(&state, "state", "", "only those in this `STATE`: "+strings.Join(view.RunStates, ", "))
 	cmd.Flags().BoolVar(&all, "all", false, "those of every directory")
 	cmd.Flags().IntVar(&limit, "limit", 20, "how many")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one a line")
