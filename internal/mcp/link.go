@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -238,7 +239,7 @@ func messages(stdout io.Reader) io.ReadCloser {
 		lines.Buffer(nil, maxMessage)
 		for lines.Scan() {
 			line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
-			if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
+			if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
 				_, _ = w.Write(slices.Concat(line, []byte("\n"))) // with no reader left, it only drains
 			}
 		}

@@ -10,6 +10,8 @@ const (
 	// Later rows are final at once, and widen a column if they must.
 	measuredRows = 40
 	columnGap    = 2
+	// longestHeader bounds what a table that is too wide repeats for each row.
+	longestHeader = 1000
 )
 
 type alignment int
@@ -65,7 +67,7 @@ func fields(row string) (fields []string) {
 
 // beginTable makes the paragraph a header if line is the dashes below one.
 func (d *document) beginTable(line string) bool {
-	if !strings.Contains(line, "|") || strings.Trim(line, "|-: ") != "" || strings.Contains(d.paragraph.text, "\n") {
+	if !strings.Contains(line, "|") || strings.Trim(line, "|-: ") != "" || strings.Contains(d.paragraph.text, "\n") || len(d.paragraph.text) > longestHeader {
 		return false
 	}
 	var alignments []alignment

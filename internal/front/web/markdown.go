@@ -18,6 +18,9 @@ import (
 // Beyond these, Markdown is shown as it was written: the time to parse it grows with their squares.
 const markdownBytes, markdownLineBytes, markdownDepth = 256 << 10, 8 << 10, 32
 
+// A table's short rows are filled in, and a link may stand for a long address each time.
+const markdownCells, markdownPageBytes = 50_000, 2 << 20
+
 var markdownParser = sync.OnceValue(func() parser.Parser { return parser.New(parser.WithExtensions(extension.NewGFMParser())) })
 
 // markdown writes only the tags that are named here. HTML in the source stays
@@ -25,18 +28,28 @@ var markdownParser = sync.OnceValue(func() parser.Parser { return parser.New(par
 func markdown(text string) template.HTML {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
 	w := markdownWriter{source: []byte(text), code: paint.NewHighlighter()}
-	if tame(text) {
+	parsed := tame(text)
+	if parsed {
 		w.children(markdownParser().Parse(w.source))
-	} else {
+	}
+	if !parsed || w.Len() > markdownPageBytes {
+		w.Reset()
 		w.literal(`<p class="written">`, text, "</p>")
 	}
 	return template.HTML(w.String())
 }
 
 func tame(text string) bool {
+	columns, cells := 0, 0
 	for line := range strings.Lines(text) {
+		if strings.Trim(line, " \t\n") == "" {
+			columns = 0
+		} else if strings.Trim(line, ">|-: \t\r\n") == "" {
+			columns = max(columns, strings.Count(line, "|"))
+		}
+		cells += columns
 		marks := line[:len(line)-len(strings.TrimLeft(line, ">-+*.)0123456789 \t"))]
-		if len(line) > markdownLineBytes || strings.Count(marks, ">")+len(strings.Fields(marks)) > markdownDepth {
+		if len(line) > markdownLineBytes || cells > markdownCells || strings.Count(marks, ">")+len(strings.Fields(marks)) > markdownDepth {
 			return false
 		}
 	}
@@ -54,7 +67,7 @@ func (w *markdownWriter) literal(before, text, after string) {
 }
 
 func (w *markdownWriter) children(parent ast.Node) {
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+	for node := parent.FirstChild(); node != nil && w.Len() <= markdownPageBytes; node = node.NextSibling() {
 		w.node(node)
 	}
 }

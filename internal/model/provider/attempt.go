@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"net"
@@ -104,6 +105,7 @@ func setBody(req *http.Request, body net.Buffers) {
 func (m *remote) read(request context.Context, resp *http.Response, draft *wire.Draft, watchdog *time.Timer) *setback {
 	var events iter.Seq2[string, error]
 	if resp.StatusCode == http.StatusOK {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxStream)
 		events = m.api.events(resp)
 	}
 	if events == nil {
@@ -140,5 +142,10 @@ func (m *remote) read(request context.Context, resp *http.Response, draft *wire.
 	if draft.Stop != "" {
 		return nil
 	}
-	return m.broken(request, chat.Incomplete, cause)
+	failed := m.broken(request, chat.Incomplete, cause)
+	if _, endless := errors.AsType[*http.MaxBytesError](cause); endless { // another try would cost as much again
+		failed.Message = fmt.Sprintf("%s: the reply is over %d MiB as it is sent", m.ref, maxStream>>20)
+		failed.Retryable, failed.remedy = false, "set max_output for the model, and check its server"
+	}
+	return failed
 }

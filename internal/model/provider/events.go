@@ -17,7 +17,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const maxEvent = 32 << 20
+// maxStream has room for the longest reply at one token an event.
+const maxEvent, maxStream = 32 << 20, 256 << 20
 
 // framing cuts a response with status 200 into the data of its events. It
 // returns nil if the response's first byte shows that it is something else.

@@ -78,6 +78,9 @@ func markdown(ctx context.Context, source, address string) (string, error) {
 }
 
 func convert(source, address string) (string, error) {
+	if !parsesCheaply(source) {
+		return bareText(source), nil
+	}
 	document, err := html.Parse(strings.NewReader(source))
 	if err != nil {
 		return "", err
@@ -88,6 +91,9 @@ func convert(source, address string) (string, error) {
 				node.Attr[i].Val = ""
 			}
 		}
+	}
+	if work(document, address, 0, 0) > maxWork {
+		return bareText(source), nil
 	}
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),

@@ -71,6 +71,9 @@ func applyEdit(content string, in editInput, room int) (edited, report string, e
 	if len(starts) > 1 && !in.ReplaceAll {
 		return "", "", fmt.Errorf("old_string matches %d places, at %s; add nearby lines to make it unique, or set replace_all", len(starts), where)
 	}
+	if len(content)+len(starts)*(len(replacement)-len(old)) > maxChangeBytes {
+		return "", "", fmt.Errorf("that would make the file larger than %d MiB; replace fewer places, or use a command", maxChangeBytes>>20)
+	}
 	return doc.replace(starts, old, replacement), fmt.Sprintf("%s, at %s.", plural(len(starts), "replacement"), where), nil
 }
 

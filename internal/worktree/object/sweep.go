@@ -146,7 +146,8 @@ func parseIndex(index []byte, packSize int64) (all []packed, ok bool) {
 		return nil, false
 	}
 	count, ids := int(binary.BigEndian.Uint32(index[indexIDs-4:])), index[indexIDs:]
-	if len(ids) != count*indexEntry+2*sha1.Size {
+	body := len(index) - sha1.Size
+	if len(ids) != count*indexEntry+2*sha1.Size || sha1.Sum(index[:body]) != [sha1.Size]byte(index[body:]) {
 		return nil, false
 	}
 	crcs, offsets := ids[count*sha1.Size:], ids[count*(sha1.Size+4):]
