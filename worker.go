@@ -61,8 +61,12 @@ func (r *Runtime) Worker(opts WorkerOptions) (*Worker, error) {
 	if opts.Session.Warn == nil {
 		w.opts.Session.Warn = func(string) {}
 	}
+	var err error
+	if w.opts.Dirs, err = r.offerable(opts.Dirs, w.opts.Session.Warn); err != nil {
+		return nil, err
+	}
 	info, err := WorkerInfo{
-		Name: cmp.Or(opts.Name, machineName()), Labels: opts.Labels, Dirs: opts.Dirs, Slots: opts.Slots,
+		Name: cmp.Or(opts.Name, machineName()), Labels: opts.Labels, Dirs: w.opts.Dirs, Slots: opts.Slots,
 		OS: runtime.GOOS + "/" + runtime.GOARCH, Version: opts.Version,
 	}.Check()
 	if err != nil {

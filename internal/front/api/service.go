@@ -20,6 +20,7 @@ type service struct {
 	keep context.Context
 
 	encodings encodings
+	beginning sync.Mutex // held by openOnce
 	mu        sync.Mutex
 	opened    chan struct{} // closed and replaced whenever the hub opens a session
 }

@@ -32,7 +32,7 @@ type started struct {
 }
 
 func start(ctx context.Context, s *service, in startIn) (out started, err error) {
-	session, joined, err := s.open(ctx, in)
+	session, joined, err := s.openOnce(ctx, in)
 	if err != nil {
 		return out, err
 	}
@@ -60,6 +60,28 @@ func start(ctx context.Context, s *service, in startIn) (out started, err error)
 		out.Warnings = []string{"session " + session.ID() + " was at work already: its approvals wait for a person, and its detached jobs outlast this turn"}
 	}
 	return out, err
+}
+
+// openOnce has a worker begin one session for a first input's key. The hub cannot
+// tell a caller whether a request arrived before the link broke.
+func (s *service) openOnce(ctx context.Context, in startIn) (session *tutti.Session, joined bool, err error) {
+	if s.hub.Offer() == nil || in.Resume != "" || in.Input == nil || in.Input.Key == "" {
+		return s.open(ctx, in)
+	}
+	s.beginning.Lock()
+	defer s.beginning.Unlock()
+	begun := tutti.RecordsOf[string](s.runtime, "hub.first_key")
+	id, _, err := begun.Get(in.Input.Key)
+	if err != nil {
+		return nil, false, err
+	}
+	if session, err = s.hub.Session(ctx, id); !errors.Is(err, tutti.ErrNoSession) {
+		return session, true, err
+	}
+	if session, _, err = s.open(ctx, in); err != nil {
+		return nil, false, err
+	}
+	return session, false, begun.Put(in.Input.Key, session.ID())
 }
 
 // open honours each choice or refuses it.

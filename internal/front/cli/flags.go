@@ -40,8 +40,8 @@ func (f *sessionFlags) registerSettings(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVar(&f.model, "model", "", "the model, as `PROVIDER/ID`; 'tutti models' lists them")
 	flags.StringVar(&f.fallback, "fallback-model", "", "a `PROVIDER/ID` to take over if the model keeps failing")
-	flags.StringVar(&f.effort, "effort", "", "how hard the model thinks: low, medium, high, xhigh or max")
-	flags.StringVar(&f.mode, "mode", "", "read, ask, auto (default) or full")
+	flags.StringVar(&f.effort, "effort", "", "how hard the model thinks; `LEVEL` is low, medium, high, xhigh or max")
+	flags.StringVar(&f.mode, "mode", "", "what agents may do unasked; `MODE` is read, ask, auto (default) or full")
 	flags.StringArrayVar(&f.allow, "allow", nil, "allow calls that fit `RULE` unasked, such as 'bash(git push *)'; may be repeated")
 	flags.StringArrayVar(&f.deny, "deny", nil, "refuse calls that fit `RULE`, such as 'read(.env)', in every mode; may be repeated")
 	flags.StringVar(&f.maxCost, "max-cost", "", "most `USD` for the whole session, every agent included, or none")
