@@ -83,6 +83,9 @@ func (w *Worker) host(ctx context.Context, visit *remote.Visit) (outcome chat.Ou
 	if visit.Work.Agent != nil {
 		return v.takeTurn(ctx)
 	}
+	if visit.Work.Command != nil {
+		return s.host.RunGuestCommand(ctx, s.engine.Overview().Lead.Spec)
+	}
 	return outcome, errors.New("this worker does not know that kind of job; update tutti on it")
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/tutti/tutti/internal/turn"
 )
 
-const commandOutputBytes = 32 << 10
+// CommandOutputBytes bounds the output of a command that no model called, unless that is data.
+const CommandOutputBytes = 32 << 10
 
 // Command starts a person's command as a job of the lead's. The error may be a *tool.Gated.
 func (e *Engine) Command(ctx context.Context, command string, unlock, approved bool) error {
@@ -33,7 +34,7 @@ func (e *Engine) command(ctx context.Context, agent string, call Call, args map[
 	call.Name, call.Args = "bash", string(encoded)
 	e.Inspect(func(s *turn.State) { call.Grants = s.Grants })
 	handle := "command-" + rand.Text()[:10]
-	env := &tool.Env{Agent: agent, Dir: call.Spec.Dir, MaxOutput: commandOutputBytes, Data: data, Log: e.logPath(handle), Progress: func() {}}
+	env := &tool.Env{Agent: agent, Dir: call.Spec.Dir, MaxOutput: CommandOutputBytes, Data: data, Log: e.logPath(handle), Progress: func() {}}
 	result, err := e.cfg.Host.Call(ctx, env, call)
 	switch {
 	case err != nil:
@@ -41,10 +42,15 @@ func (e *Engine) command(ctx context.Context, agent string, call Call, args map[
 	case result.Job == nil:
 		return errors.New(result.Text)
 	}
-	e.commands.Store(handle, result.Job)
-	err = e.Do(input(handle, chat.JobSpec{Kind: result.Job.Kind, Log: env.Log}))
+	return e.admitCommand(handle, result.Job, input(handle, chat.JobSpec{Kind: result.Job.Kind, Log: env.Log}))
+}
+
+// admitCommand has a job run once the input that starts it is stored.
+func (e *Engine) admitCommand(handle string, job *tool.Job, start turn.Input) error {
+	e.commands.Store(handle, job)
+	err := e.Do(start)
 	if _, declined := e.commands.LoadAndDelete(handle); declined {
-		e.runJob(handle, result.Job)
+		e.runJob(handle, job)
 	}
 	return err
 }

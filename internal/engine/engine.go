@@ -42,6 +42,8 @@ type Host interface {
 	Call(ctx context.Context, env *tool.Env, call Call) (tool.Result, error)
 	// Delegate has a worker do a remote agent's turn, and ends it with errand.Return.
 	Delegate(ctx context.Context, brief Brief, errand Errand)
+	// DelegateCommand does the same for a flow's command, whose output it keeps in log.
+	DelegateCommand(ctx context.Context, command tool.Command, log string, errand Errand)
 	// Prepare makes an isolated agent's worktree, or finds it made.
 	Prepare(ctx context.Context, env *tool.Env, spec chat.AgentSpec) error
 	// Land brings an isolated agent's changes to its owner, or with asked unset,

@@ -144,6 +144,9 @@ func (s *stage) Command(ctx context.Context, key string, c tool.Command) (chat.O
 	if !slices.ContainsFunc(s.owner.Prompt.Tools, func(t chat.ToolSpec) bool { return t.Name == "bash" }) {
 		return chat.Outcome{}, errors.New("the agent that started this flow may run no commands, so neither may the flow")
 	}
+	if c.Place.On != "" {
+		return s.remoteCommand(ctx, key, c)
+	}
 	approved := false
 	for {
 		outcome, err := s.job(ctx, key, func(k turn.Keyed) error {

@@ -25,6 +25,8 @@ type attempt struct {
 	meeting *meeting
 	// kept says that it passed, but the settings left its work in the worktree.
 	kept bool
+	// checked is the outcome of a check that a worker ran along with the command.
+	checked json.RawMessage
 }
 
 func roundKey(attempt string, round int) string { return attempt + "/" + strconv.Itoa(round) }
@@ -44,7 +46,7 @@ func (a *attempt) perform(ctx context.Context) (end chat.Step, err error) {
 			a.Host.Tidy(ctx, a.place)
 		}
 	case unfinished == nil || a.Stage.Cancelled(): // it stays if it holds work
-		end.Changes = strings.TrimSpace(a.Host.Tidy(ctx, a.place))
+		end.Changes = strings.TrimSpace(end.Changes + a.Host.Tidy(ctx, a.place))
 	}
 	return end, err
 }
@@ -84,7 +86,8 @@ func (a *attempt) land(ctx context.Context, end chat.Step) (_ chat.Step, err err
 	if err := a.mark(a.key + passedKey); err != nil {
 		return end, err
 	}
-	if end.Changes, a.kept, err = a.Host.LandStep(ctx, cmp.Or(a.agent, a.Agent), a.place); err != nil {
+	report, kept, err := a.Host.LandStep(ctx, cmp.Or(a.agent, a.Agent), a.place)
+	if end.Changes, a.kept = strings.TrimSpace(report+" "+end.Changes), kept; err != nil {
 		end = failure(end, "it passed, but was not merged: "+err.Error())
 	}
 	return end, ctx.Err()
@@ -124,7 +127,7 @@ func (a *attempt) do(ctx context.Context, key, message string) (end chat.Step, e
 	switch a.Kind {
 	case spec.CommandStep:
 		outcome, err = a.command(ctx, key, a.work.Run, false)
-		if err == nil && outcome.Status == chat.Done && a.work.Schema != nil {
+		if a.checked, outcome.Value = outcome.Value, nil; err == nil && outcome.Status == chat.Done && a.work.Schema != nil {
 			outcome.Value, err = a.parse(ctx, outcome)
 		}
 		// As in a shell's $(…), so that an output fits into a line of a prompt.
@@ -137,6 +140,9 @@ func (a *attempt) do(ctx context.Context, key, message string) (end chat.Step, e
 		a.agent, outcome, err = a.converse(ctx, key, turn)
 	}
 	end = chat.Step{Status: outcome.Status, Cause: outcome.Cause, Text: outcome.Report(), Value: outcome.Value, Cut: outcome.Cut}
+	if a.Kind == spec.CommandStep {
+		end.Changes = outcome.Changes
+	}
 	if a.Kind == spec.CommandStep && end.Status != chat.Done {
 		end.Cause = strings.TrimSpace(end.Cause + "\n" + lastLines(end.Text))
 	}
@@ -157,21 +163,27 @@ func (a *attempt) parse(ctx context.Context, output chat.Outcome) (json.RawMessa
 // task has an agent work in the attempt's place, whose worktree is not its to merge.
 func (a *attempt) task(text string, role spec.Role) tool.Task {
 	return tool.Task{
-		Text: text, Profile: role.Profile, Model: role.Model, Effort: role.Effort, ReadOnly: a.work.ReadOnly, Deadline: a.work.Timeout,
+		Text: text, Profile: role.Profile, Model: role.Model, Effort: role.Effort, ReadOnly: a.work.ReadOnly, Deadline: a.work.Timeout, On: a.place.On,
 		Place: &chat.AgentSpec{Dir: a.place.Dir, Root: a.place.Root},
 	}
 }
 
 func (a *attempt) command(ctx context.Context, key, text string, check bool) (chat.Outcome, error) {
-	command := tool.Command{Label: a.label(""), Text: a.work.Exports + text, Place: a.place, Deadline: a.work.Timeout}
+	command := tool.Command{Label: a.label(""), Text: a.work.Exports + text, Place: a.place, Deadline: a.work.Timeout, Moved: a.moved}
 	if check {
 		command.Label, command.Check = a.label("check"), text
+	} else if a.work.Check != "" {
+		command.Then = a.work.Exports + a.work.Check
 	}
 	outcome, err := a.Stage.Command(ctx, key, command)
 	if gated, ok := errors.AsType[*tool.Gated](err); ok {
-		err = &halt{status: chat.Failed, cause: "its command was refused: " + gated.Reason, final: !check}
+		err = refusal(gated.Reason, !check)
 	} else if errors.Is(err, tool.ErrCutOff) {
 		err = &halt{status: chat.Failed, cause: err.Error() + "; resuming the flow runs it again"}
 	}
 	return outcome, err
+}
+
+func refusal(reason string, final bool) *halt {
+	return &halt{status: chat.Failed, cause: "its command was refused: " + reason, final: final}
 }

@@ -53,7 +53,7 @@ func (it *item) identity(files string) string {
 	}
 	var agents []string
 	for _, role := range roles {
-		agent, err := it.Stage.Identity(tool.Task{Profile: role.Profile, Model: role.Model, Effort: role.Effort})
+		agent, err := it.Stage.Identity(tool.Task{Profile: role.Profile, Model: role.Model, Effort: role.Effort, On: role.On, Place: &it.Spec})
 		if err != nil {
 			return ""
 		}

@@ -30,6 +30,8 @@ const causeBytes = 2000
 type Host interface {
 	// Place returns where a step of owner works. key is unique in the session.
 	Place(owner chat.AgentSpec, dir string, isolate bool, key string) (chat.AgentSpec, error)
+	// PlaceOn moves such a place to the workers with a label, by way of a worktree.
+	PlaceOn(place chat.AgentSpec, label, key string) (chat.AgentSpec, error)
 	// LandStep and Tidy are as for an isolated sub-agent; kept says that work is left
 	// in the worktree. Both are safe to repeat.
 	LandStep(ctx context.Context, agent string, place chat.AgentSpec) (report string, kept bool, err error)

@@ -170,10 +170,24 @@ func (it *item) leftBefore(ctx context.Context, succeeded int) (notes string) {
 }
 
 func (it *item) placeOf(attempt, dir string) (chat.AgentSpec, error) {
-	return it.Host.Place(it.Spec, dir, it.work.Isolate && !it.work.ReadOnly, it.Agent+"-"+attempt)
+	key, remote := it.Agent+"-"+attempt, it.work.On != ""
+	place, err := it.Host.Place(it.Spec, dir, it.work.Isolate && !it.work.ReadOnly && !remote, key)
+	if err != nil || !remote {
+		return place, err
+	}
+	return it.Host.PlaceOn(place, it.work.On, key)
 }
 
 func backOff(n int, first, most time.Duration) time.Duration { return min(first<<min(n, 16), most) }
+
+// moved tells where a command is among the workers.
+func (it *item) moved(waiting bool, where string) {
+	news := chat.Step{Name: it.ID, Item: it.number, Title: it.title(), Status: chat.Running, Cause: where}
+	if waiting {
+		news.Status = chat.Waiting
+	}
+	it.Stage.Report(news)
+}
 
 // wait says why the item waits, and does. What follows counts as new work.
 func (it *item) wait(ctx context.Context, d time.Duration, why string) error {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -19,6 +20,8 @@ const (
 	evidenceBytes, tailBytes = 16 << 10, 600
 	// stalledAfter is how many repairs in a row may change nothing.
 	stalledAfter = 2
+	// refusedKey marks a check that a worker would not run.
+	refusedKey = "/refused"
 
 	verdicts = "Give the verdict PASS only if you have seen that all of it is done. Otherwise give PARTIAL, FAIL or, if you cannot tell, UNKNOWN, " +
 		"with findings that whoever did the work can act on."
@@ -36,7 +39,7 @@ func lastLines(text string) string {
 // judge runs the check and, if that passes, the validator.
 func (a *attempt) judge(ctx context.Context, key string, end *chat.Step) (*fault, error) {
 	if a.work.Check != "" {
-		switch outcome, err := a.command(ctx, key+"/check", a.work.Check, true); {
+		switch outcome, err := a.check(ctx, key+"/check"); {
 		case err != nil:
 			return nil, err
 		case outcome.Status == chat.Cancelled:
@@ -51,6 +54,17 @@ func (a *attempt) judge(ctx context.Context, key string, end *chat.Step) (*fault
 		return nil, err
 	}
 	return a.validate(ctx, key+"/validate", validation)
+}
+
+// check runs the check, unless a worker has. One that was refused there is asked for again at a resume.
+func (a *attempt) check(ctx context.Context, key string) (outcome chat.Outcome, err error) {
+	switch {
+	case json.Unmarshal(a.checked, &outcome) != nil || a.marked(key+refusedKey):
+		return a.command(ctx, key, a.work.Check, true)
+	case outcome.Failure != nil:
+		return outcome, cmp.Or[error](a.mark(key+refusedKey), refusal(outcome.Failure.Message, false))
+	}
+	return outcome, nil
 }
 
 func (a *attempt) validate(ctx context.Context, key string, validation *spec.Validation) (*fault, error) {

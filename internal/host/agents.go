@@ -54,7 +54,9 @@ func (h *Host) SubAgent(owner turn.Start, task tool.Task, key string) (turn.Star
 		spec.Dir, spec.Root = task.Place.Dir, task.Place.Root
 	}
 	var caveat string
-	if task.On != "" {
+	if task.On != "" && task.Place != nil { // a flow's step has its worktree
+		spec.On = task.On
+	} else if task.On != "" {
 		if spec, caveat, err = h.sendOff(spec, task.On, key); err != nil {
 			return turn.Start{}, err
 		}

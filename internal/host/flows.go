@@ -88,6 +88,7 @@ func (h *Host) checkRole(owner chat.AgentSpec, role spec.Role) error {
 	case err != nil:
 	case role.Effort != "" && !slices.Contains(provider.Efforts, role.Effort):
 		err = fmt.Errorf("there is no effort %q; use %s", role.Effort, strings.Join(provider.Efforts, ", "))
+	case role.On != "": // the model and its key are the worker's
 	case model == "":
 		_, err = h.models.Default()
 	default:

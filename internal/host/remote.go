@@ -25,12 +25,24 @@ const (
 	recapBytes = 64 << 10
 )
 
-// sendOff makes an agent that is about to start a remote one. Its worktree holds what goes out and what comes back.
-func (h *Host) sendOff(spec chat.AgentSpec, label, key string) (_ chat.AgentSpec, caveat string, err error) {
+// PlaceOn moves work that is about to start to the workers with a label. Its
+// worktree holds what goes out and what comes back.
+func (h *Host) PlaceOn(spec chat.AgentSpec, label, key string) (_ chat.AgentSpec, err error) {
 	if h.Guest != nil {
-		return spec, "", errors.New("you are on a worker already, and your sub-agents run beside you; leave on out")
+		return spec, errors.New("you are on a worker already, and your sub-agents run beside you; leave on out")
 	}
 	if spec.On, err = cluster.CheckName(label); err != nil {
+		return spec, err
+	}
+	if err := h.repo.Check(); err != nil {
+		return spec, fmt.Errorf("the files cannot be sent to a worker: %w. Or leave on out", err)
+	}
+	return h.isolate(spec, key)
+}
+
+// sendOff is PlaceOn for a sub-agent, whose owner learns at once if there is no hub or no such worker.
+func (h *Host) sendOff(spec chat.AgentSpec, label, key string) (_ chat.AgentSpec, caveat string, err error) {
+	if spec, err = h.PlaceOn(spec, label, key); err != nil {
 		return spec, "", err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), hubPatience)
@@ -39,11 +51,7 @@ func (h *Host) sendOff(spec chat.AgentSpec, label, key string) (_ chat.AgentSpec
 	if err != nil {
 		return spec, "", err
 	}
-	if err := h.repo.Check(); err != nil {
-		return spec, "", fmt.Errorf("the files cannot be sent to a worker: %w. Or leave on out", err)
-	}
-	spec, err = h.isolate(spec, key)
-	return spec, remote.Unmatched(ctx, hub, spec.On), err
+	return spec, remote.Unmatched(ctx, hub, spec.On), nil
 }
 
 func (h *Host) hub(ctx context.Context) (*cluster.Owner, error) {

@@ -78,6 +78,17 @@ func (v *Visit) Tell(e chat.Event) {
 	}
 }
 
+// Print sends a command's output so far. All but the last may be lost.
+func (v *Visit) Print(output string, last bool) {
+	switch {
+	case output == "":
+	case last:
+		v.report(report{Printed: output})
+	default:
+		v.lease.Live(encode(report{Printed: output}))
+	}
+}
+
 // Stream sends a live event.
 func (v *Visit) Stream(e chat.Event) {
 	v.lease.Live(encode(report{Event: &chat.Event{Type: e.Type, Text: e.Text}}))

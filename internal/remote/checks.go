@@ -23,6 +23,9 @@ const (
 	maxDollars        = 10_000
 )
 
+// MaxPrinted bounds the output of a command that its owner keeps.
+const MaxPrinted = 1 << 20
+
 func cut(text string, limit int) string {
 	return excerpt.Ends(strings.ToValidUTF8(text, "\uFFFD"), limit)
 }
@@ -101,6 +104,10 @@ func shownFailure(f *chat.Failure) *chat.Failure {
 func believed(o chat.Outcome) chat.Outcome {
 	kept := chat.Outcome{Status: o.Status, Text: cut(o.Text, turn.MaxResultBytes), Cut: o.Cut || len(o.Text) > turn.MaxResultBytes}
 	if o.Status == chat.Done {
+		if check := new(chat.Outcome); json.Unmarshal(o.Value, check) == nil { // a command's
+			check.Value = nil
+			kept.Value = encode(believed(*check))
+		}
 		return kept
 	}
 	if !slices.Contains([]chat.Status{chat.Limited, chat.TimedOut, chat.CutOff}, o.Status) {

@@ -25,6 +25,8 @@ type Owner interface {
 	// Record stores an event, and with it the job's place in its Remote. Show passes a live one on.
 	Record(chat.Event)
 	Show(chat.Event)
+	// Printed replaces what is kept of a command's output.
+	Printed(output string)
 	// Mail returns the job's letters, and a channel that tells when those or the Terms may have changed.
 	Mail() (letters []chat.Letter, changed <-chan struct{})
 	Terms() Terms
@@ -159,6 +161,8 @@ func (f *follower) read(ctx context.Context) (chat.Outcome, error) {
 		case news.Kind == cluster.Done && current:
 			return chat.Outcome{Status: chat.Failed, Cause: "worker " + news.Worker + " ended it with no result that can be read"}, nil
 		case len(news.Body) > maxReport || json.Unmarshal(news.Body, &r) != nil:
+		case current && r.Printed != "":
+			f.owner.Printed(cut(r.Printed, MaxPrinted))
 		case news.Kind == cluster.Live:
 			if current && r.Event != nil {
 				f.stream(r.Event)

@@ -25,7 +25,19 @@ type Work struct {
 	// Setup is run in the checkout first.
 	Setup       string
 	BashTimeout time.Duration
-	Agent       *AgentWork `json:",omitempty"`
+	Agent       *AgentWork   `json:",omitempty"`
+	Command     *CommandWork `json:",omitempty"`
+}
+
+// CommandWork is a flow's command. If it succeeds, Check is run too, and has its outcome as the Value.
+type CommandWork struct {
+	Text, Check string
+	// Data asks for the standard output alone.
+	Data bool
+	// Timeout is for each of the two.
+	Timeout time.Duration
+	// Log is the owner's file for the output.
+	Log string
 }
 
 // AgentWork is a sub-agent's turn. Its task comes as letters.
@@ -111,7 +123,9 @@ type report struct {
 	Closed string      `json:",omitempty"`
 	Spent  *chat.Usage `json:",omitempty"`
 	Event  *chat.Event `json:",omitempty"`
-	Result *result     `json:",omitempty"`
+	// Printed is a command's output so far, or its ends.
+	Printed string  `json:",omitempty"`
+	Result  *result `json:",omitempty"`
 }
 
 type result struct {

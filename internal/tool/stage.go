@@ -81,6 +81,12 @@ type Command struct {
 	// Check is set, to Text without its variables, for one that is safe to
 	// repeat and whose output is read, not used.
 	Check string
+
+	// The rest is for a Place on a worker. Then is a check to run there next, beside
+	// all that the command built; its outcome is the Value of the command's.
+	Then string
+	// Moved says which worker has it, or why it waits for one.
+	Moved func(waiting bool, news string)
 }
 
 // Question is a flow's question.

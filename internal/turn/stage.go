@@ -42,7 +42,8 @@ func (s *State) Keyed(flow, key string) (k Keyed) {
 	earlier := j.End != 0 && j.End < run.Start
 	k.Job = new(*j)
 	asked := earlier || a.Flow.rerun
-	k.Again = j.Outcome.Status == chat.CutOff || earlier && j.Outcome.Cause == ownerEnded || asked && j.Outcome.Mendable()
+	refused := j.Kind != chat.AgentJob && j.Outcome.Failure != nil // by the gate on a worker
+	k.Again = j.Outcome.Status == chat.CutOff || earlier && j.Outcome.Cause == ownerEnded || asked && (j.Outcome.Mendable() || refused)
 	k.Unasked = k.Again && !asked
 	return k
 }

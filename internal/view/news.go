@@ -151,7 +151,9 @@ func (n *Node) stepNews(step *chat.Step) (lines []Line) {
 		line.Tone = Good
 	case chat.Skipped:
 	case chat.Waiting:
-		line.Text, line.Tone = line.Text+" "+Countdown(max(time.Until(step.Until), 0)), Bad
+		if line.Tone = Bad; !step.Until.IsZero() { // or else for a worker
+			line.Text += " " + Countdown(max(time.Until(step.Until), 0))
+		}
 	default:
 		line.Tone = Bad
 	}

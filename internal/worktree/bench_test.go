@@ -11,12 +11,17 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-func BenchmarkFiftyThousandFiles(b *testing.B) {
+func large(b *testing.B) *fixture {
 	f := committed(b, nil)
 	for i := range 50_000 {
 		f.plant(f.root, files{fmt.Sprintf("p%d/d%d/f%d.go", i/1000, i/20, i): fmt.Sprintln(i) + numbered(500)})
 	}
 	f.sh("git add . && git -c gc.auto=0 commit -qm files")
+	return f
+}
+
+func BenchmarkFiftyThousandFiles(b *testing.B) {
+	f := large(b)
 	fresh := func(b *testing.B, prepare func()) {
 		for b.Loop() {
 			b.StopTimer()

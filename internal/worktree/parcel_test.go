@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
+	"time"
 )
 
 // far is a worker with a home of its own, and a count of what has crossed the wire.
@@ -305,4 +306,68 @@ func TestSweepTakesOnlyWhatNobodyUses(t *testing.T) {
 	w.shIn(live.Objects, "touch -t 200001010000 ..")
 	f.must(w.depot.Sweep(t.Context()))
 	f.equal("an idle cache is there", exists(live.Objects), false)
+}
+
+func TestUnpackingSurvivesACrashAtEveryGitCall(t *testing.T) {
+	victim(t, func(f *fixture, nth string) {
+		// Where the files are being written, git stops after two of them.
+		f.wrapGit(fmt.Sprintf(`printf . >>~/calls; [ $(wc -c <~/calls) -lt %s ] && exec git "$@"
+			case "$*" in *'--batch '*) head -2 | git "$@"; sleep 0.1;; *) git "$@";; esac; kill -9 $PPID`, nth))
+		bundle, err := os.Open(filepath.Join(f.base, "bundle"))
+		f.must(err)
+		_, err = f.Unpack(t.Context(), f.spec("job"+nth), bundle)
+		f.must(err)
+		f.plant(f.base, files{"lived": ""})
+		die()
+	})
+	f := committed(t, files{"a": "a", "b/x": "x", "y": "y", "z": "z"})
+	w := f.worker()
+	c := w.take(f.isolate(f.spec("job")))
+	f.plant(f.base, files{"bundle": string(w.reply(c, "echo 1 >a; rm -r b; echo 2 >b; git commit -qam far; rm y; mkdir y; echo 4 >y/y; echo 5 >z; git add z"))})
+	want, view := w.contents(c.Root), w.shIn(c.Root, gitView)
+	for nth := 1; !exists(filepath.Join(f.base, "lived")); nth++ {
+		spec := f.isolate(f.spec(fmt.Sprint("job", nth)))
+		f.equal("parcel", w.sealed(spec).ID, c.parcel.ID)
+		f.sh("rm -f ~/calls")
+		f.crash(fmt.Sprint(nth))
+		if nth%2 == 0 { // as an owner may that has started again
+			w.sealed(spec)
+		}
+		f.unpacked(spec, readRegular(filepath.Join(f.base, "bundle")))
+		f.equal(fmt.Sprint("files after call ", nth), f.contents(spec.Path), want)
+		f.equal(fmt.Sprint("git after call ", nth), f.shIn(spec.Path, gitView), view)
+	}
+}
+
+// BenchmarkJobOnAWorker times each stage of a first job, and of a second after one file has changed.
+func BenchmarkJobOnAWorker(b *testing.B) {
+	f := large(b)
+	f.sh("git repack -adq")
+	f.writing(f.track(), "lead", "nothing")()
+	w := f.worker()
+	for _, job := range []string{"first", "second"} {
+		b.Run(job, func(b *testing.B) {
+			f.plant(f.root, files{"changing": job})
+			last := time.Now()
+			lap := func(stage string) {
+				b.ReportMetric(time.Since(last).Seconds(), stage+"-s")
+				last = time.Now()
+			}
+			spec := f.isolate(f.spec(job))
+			lap("worktree")
+			p := w.sealed(spec)
+			lap("seal")
+			c, err := w.depot.Checkout(b.Context(), p, w.fetch(p))
+			f.must(err)
+			f.must(c.Baseline(b.Context()))
+			lap("checkout")
+			f.unpacked(spec, w.reply(c, "echo "+job+" >work"))
+			lap("return")
+			f.merged(spec)
+			f.removed(spec)
+			f.must(c.Remove())
+			lap("merge+remove")
+			b.ReportMetric(float64(w.got.Swap(0)), "bytes-sent")
+		})
+	}
 }

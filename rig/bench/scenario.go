@@ -5,6 +5,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"strconv"
 	"strings"
 
@@ -39,6 +40,8 @@ type scenario struct {
 	use func(*console) ([]Metric, error)
 	// clients use a hub that is started in place of a run.
 	clients func(ctx context.Context, url string) ([]Metric, error)
+	// beside is clients for those that start processes beside the hub.
+	beside func(ctx context.Context, t *trial, hub *exec.Cmd, url string) ([]Metric, error)
 	// flow is a flow file, to run in place of a prompt.
 	flow string
 	// fixture is where it runs, if not in a new scratch directory.
@@ -63,6 +66,7 @@ func findScenarios(names []string) (found []scenario, err error) {
 	families := map[string]family{
 		"fanout": {fanout, 1, 4096}, "flow": {flowOfSteps, 1, 4096}, "each": {flowOfItems, 1, 4096}, "keys": {keysBusy, 1, 1024}, "hub": {hub, 1, 1000},
 		"resume": {resume, 1, 1e6}, "commands": {commandViews, 1, 1e6}, "web": {webViews, 1, 1e6},
+		"workers": {workers, 1, 64}, "remote": {remoteAgents, 1, 600}, "jobs": {remoteJobs, 1, 1000},
 		"repository": {repository, 0, 1e6}, "sessions": {stored, 0, 1e5}, "recall": {recall, sessionMessages, 1e7},
 	}
 	for _, name := range names {

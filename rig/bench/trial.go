@@ -134,7 +134,7 @@ func play(ctx context.Context, p peer, s scenario, place scratch, opts Options) 
 
 	j := job{
 		url: scheme + listener.Addr().String(), home: place.home(), repo: place.repo(), bin: filepath.Dir(p.path),
-		agents: s.agents, terminal: s.use != nil, resume: s.resume, events: s.events, flow: s.flow, hub: s.clients != nil,
+		agents: s.agents, terminal: s.use != nil, resume: s.resume, events: s.events, flow: s.flow, hub: s.clients != nil || s.beside != nil,
 	}
 	if !j.terminal {
 		j.prompt = "Do job " + mainMarker
@@ -150,6 +150,8 @@ func play(ctx context.Context, p peer, s scenario, place scratch, opts Options) 
 	switch {
 	case j.terminal:
 		err = t.onTerminal(cmd, &console{ctx: ctx, editor: p.editor, traffic: traffic}, s.use)
+	case s.beside != nil:
+		err = t.serving(ctx, cmd, handler.Now, func(ctx context.Context, url string) ([]Metric, error) { return s.beside(ctx, t, cmd, url) })
 	case j.hub:
 		err = t.serving(ctx, cmd, handler.Now, s.clients)
 	default:

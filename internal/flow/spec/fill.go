@@ -63,7 +63,8 @@ func (t roleTemplates) fill(v view) (Role, error) {
 	profile, errProfile := t.profile.word(v)
 	model, errModel := t.model.word(v)
 	effort, errEffort := t.effort.word(v)
-	return Role{profile, model, strings.ToLower(effort)}, cmp.Or(errProfile, errModel, errEffort)
+	on, errOn := t.on.word(v)
+	return Role{profile, model, strings.ToLower(effort), strings.ToLower(on)}, cmp.Or(errProfile, errModel, errEffort, errOn)
 }
 
 func (c choice) value(inputs map[string]string) string {
@@ -201,6 +202,13 @@ func (s *Step) exports(v view) (string, error) {
 	return script.String(), nil
 }
 
+// validatorRole is on the same workers as the step.
+func (s *Step) validatorRole() roleTemplates {
+	role := s.validator.role
+	role.on = s.role.on
+	return role
+}
+
 // Validation fills in the second agent for what the first reported. It is nil
 // if the step has none, or its when is false.
 func (s *Step) Validation(scope Scope, output Result) (*Validation, error) {
@@ -212,7 +220,7 @@ func (s *Step) Validation(scope Scope, output Result) (*Validation, error) {
 		return nil, err
 	}
 	prompt, errPrompt := s.validator.prompt.task(v)
-	role, errRole := s.validator.role.fill(v)
+	role, errRole := s.validatorRole().fill(v)
 	if err := cmp.Or(errPrompt, errRole); err != nil {
 		return nil, err
 	}

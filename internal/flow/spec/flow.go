@@ -48,7 +48,7 @@ type listedItem struct {
 	value json.RawMessage
 }
 
-type roleTemplates struct{ profile, model, effort *template }
+type roleTemplates struct{ profile, model, effort, on *template }
 
 type validator struct {
 	at           userfile.Field

@@ -46,7 +46,7 @@ steps:
 	for keys, want := range map[string]string{
 		"prompt: p\n  retires: 1":                     `9: unknown key "retires"; did you mean "retries"?`,
 		"prompt: p\n  Prompt: q":                      "9: prompt is already set at line 8",
-		"prompt: p\n  on: gpu":                        "9: on is not available yet",
+		"output: p\n  on: gpu":                        "9: on",
 		"prompt: p\n  run: ls":                        "6: this step has prompt and run",
 		"cache: true":                                 "6: this step does nothing",
 		"team: a":                                     "6: this step has a team but no task",
@@ -233,7 +233,7 @@ steps:
 	if err := verify("", ""); err != nil {
 		t.Fatal(err)
 	}
-	wantEqual(t, "roles", asked, []Role{{}, {"general", "a", "low"}, {Profile: "explore"}, {Model: "a"}, {Model: "b"}})
+	wantEqual(t, "roles", asked, []Role{{}, {"general", "a", "low", ""}, {Profile: "explore"}, {Model: "a"}, {Model: "b"}})
 	for _, tc := range [][3]string{
 		{"models", "bad", "f.yaml:9: no such name"},
 		{"models", "a,b,bad", "f.yaml:16: no such name"},

@@ -131,10 +131,7 @@ func (r *reader) keyed(f userfile.Field, known ...string) []userfile.Field {
 
 // refusal explains a key that people have reason to expect under parent.
 func refusal(parent, key string) string {
-	switch {
-	case parent == "steps" && key == "on":
-		return "on is not available yet, for there are no remote workers"
-	case parent == wholeFile && key == "name":
+	if parent == wholeFile && key == "name" {
 		return "name is not a key, for the file's name is the name"
 	}
 	return ""

@@ -15,12 +15,12 @@ import (
 
 var stepKeys = []string{
 	"id", "prompt", "team", "run", "output", "approve", "needs", "when", "each", "parallel", "title", "profile", "model", "effort",
-	"mode", "schema", "cwd", "env", "isolate", "check", "validate", "repairs", "revise", "retries", "timeout",
+	"mode", "schema", "cwd", "env", "isolate", "on", "check", "validate", "repairs", "revise", "retries", "timeout",
 	"continue_on_error", "fail_fast", "cache", "show", "checkpoint",
 }
 
 // guards are the keys without which a step does more, or is checked less. Any other may be blank.
-var guards = []string{"when", "each", "mode", "isolate", "approve", "check", "validate", "revise"}
+var guards = []string{"when", "each", "mode", "isolate", "on", "approve", "check", "validate", "revise"}
 
 // takes reports whether a key means anything for this kind of step.
 func (k Kind) takes(key string) bool {
@@ -29,7 +29,7 @@ func (k Kind) takes(key string) bool {
 		return k == AgentStep
 	case "repairs":
 		return k == AgentStep || k == TeamStep
-	case "schema", "isolate", "cache":
+	case "schema", "isolate", "on", "cache":
 		return k == AgentStep || k == CommandStep
 	case "check", "cwd", "env", "retries", "timeout", "checkpoint":
 		return k == AgentStep || k == TeamStep || k == CommandStep
@@ -136,7 +136,7 @@ func (r *flowReader) readKey(s *Step, f userfile.Field) {
 		s.parallel = r.count(f, s, seesSteps, 1)
 	case "title":
 		s.title = r.template(f, s, seesItem)
-	case "profile", "model", "effort":
+	case "profile", "model", "effort", "on":
 		s.role.set(f.Key, r.template(f, s, seesItem))
 	case "mode":
 		if s.readOnly = strings.EqualFold(r.text(f), "read"); !s.readOnly {
@@ -195,6 +195,8 @@ func (t *roleTemplates) set(key string, value *template) {
 		t.model = value
 	case "effort":
 		t.effort = value
+	case "on":
+		t.on = value
 	}
 }
 

@@ -109,7 +109,7 @@ func (v *verifier) work(s *Step, early view) {
 	}
 	if s.validator != nil {
 		if may, _ := v.mayRun(s.validator.when, early); may {
-			v.agent(s.validator.at, s.validator.role, early)
+			v.agent(s.validator.at, s.validatorRole(), early)
 		}
 	}
 }
@@ -118,6 +118,9 @@ func (v *verifier) work(s *Step, early view) {
 func (v *verifier) agent(at userfile.Field, templates roleTemplates, early view) {
 	role, err := templates.fill(early)
 	if v.note(nil, err); err != nil && role == (Role{}) {
+		return
+	}
+	if _, err := templates.on.word(early); err != nil { // its model may be one that only a worker has
 		return
 	}
 	if err = v.role(role); err == nil {

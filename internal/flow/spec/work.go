@@ -26,7 +26,11 @@ type Work struct {
 }
 
 // Role says who an agent is. Empty fields take their defaults.
-type Role struct{ Profile, Model, Effort string }
+type Role struct {
+	Profile, Model, Effort string
+	// On is the label of the workers that do all of the step, its commands too.
+	On string `json:",omitempty"`
+}
 
 // Validation is the second agent of a step, with its templates filled in.
 type Validation struct {

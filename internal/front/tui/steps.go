@@ -30,7 +30,9 @@ func (a *app) progressRows(flow *view.Node) (rows []string) {
 		if s.Count != "" {
 			row += "  " + a.joined(s.Count)
 		}
-		if s.Wait != nil {
+		if s.Wait != nil && s.Wait.Until.IsZero() { // for a worker
+			row += "  " + a.Line(paint.Warning, s.Wait.Cause)
+		} else if s.Wait != nil {
 			row += "  " + a.Line(paint.Warning, "again in "+view.Countdown(max(time.Until(s.Wait.Until), 0))+": "+s.Wait.Cause)
 		}
 		rows = append(rows, row)
