@@ -92,16 +92,18 @@ func (r *Runtime) ReachHub() (Endpoint, error) {
 }
 
 func (r *Runtime) hubAddress() Records[HubAddress] { return RecordsOf[HubAddress](r, "hub.address") }
-func (r *Runtime) hubLock(name string) *flock.Flock {
-	return flock.New(filepath.Join(r.places.State, name))
+func (r *Runtime) hubLock(name string, options ...flock.Option) *flock.Flock {
+	return flock.New(filepath.Join(r.places.State, name), options...)
 }
 
 // FindHub returns the address of the hub that is running in this home, or ErrNoHub.
 func (r *Runtime) FindHub() (HubAddress, error) {
-	lock := r.hubLock(listeningFile)
+	lock := r.hubLock(listeningFile, flock.SetFlag(os.O_RDONLY))
 	defer func() { _ = lock.Close() }()
-	if free, err := lock.TryRLock(); free || err != nil {
-		return HubAddress{}, usage(cmp.Or(err, ErrNoHub))
+	if free, err := lock.TryRLock(); free || errors.Is(err, fs.ErrNotExist) {
+		return HubAddress{}, usage(ErrNoHub)
+	} else if err != nil {
+		return HubAddress{}, usage(err)
 	}
 	address, _, err := r.hubAddress().Get("")
 	return address, err

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tutti/tutti"
 )
@@ -10,7 +11,11 @@ func workerOperations() []*operation {
 	return []*operation{
 		define("workers.list", "GET /api/workers", "Runtime.Workers", "List the workers by name, those that are away too",
 			func(ctx context.Context, s *service, _ nothing) (list[tutti.WorkerInfo], error) {
-				return listed(s.runtime.Workers(ctx))
+				workers, err := s.runtime.Workers(ctx)
+				if errors.Is(err, tutti.ErrNoHub) {
+					return listOf(workers, err.Error()), nil
+				}
+				return listed(workers, err)
 			}),
 	}
 }
