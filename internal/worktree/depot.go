@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tutti/tutti/internal/worktree/object"
 )
 
 const (
@@ -40,7 +42,7 @@ type Fetch func(ctx context.Context, have []string) (io.ReadCloser, error)
 
 // OpenDepot does no work. dir is absolute.
 func OpenDepot(git *Git, dir string) *Depot {
-	return &Depot{git: git, dir: dir, locks: &Repository{private: dir}}
+	return &Depot{git: git, dir: dir, locks: &Repository{private: dir, objects: object.NewStore(dir)}}
 }
 
 // Checkout makes a private working tree of a parcel. It calls fetch unless the
