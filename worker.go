@@ -3,7 +3,6 @@ package tutti
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -120,16 +119,28 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer context.AfterFunc(ctx, w.Drain)()
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
+	defer w.drain()
 	jobs.Go(func() { w.sweep(w.draining) })
-	for {
-		lease, err := w.link.Take(w.draining)
-		if errors.Is(err, context.Canceled) {
-			return nil
-		} else if err != nil {
+	if err := w.take(w.draining, func(lease *cluster.Lease) { jobs.Go(func() { w.attempt(ctx, lease) }) }); err != nil {
+		return err
+	}
+	finishing, finished := context.WithCancel(ctx)
+	go func() {
+		defer finished()
+		jobs.Wait()
+	}()
+	return w.take(finishing, func(late *cluster.Lease) { _ = late.Release(finishing) }) // or Close does
+}
+
+func (w *Worker) take(ctx context.Context, each func(*cluster.Lease)) error {
+	for ctx.Err() == nil {
+		if lease, err := w.link.Take(ctx); err == nil {
+			each(lease)
+		} else if ctx.Err() == nil {
 			return refusal(err)
 		}
-		jobs.Go(func() { w.attempt(ctx, lease) })
 	}
+	return nil
 }
 
 // attempt leaves a lease that it cannot settle to Close.

@@ -70,7 +70,7 @@ func (m *machine) command() *exec.Cmd {
 		args = append(args, "--name", m.name)
 	}
 	cmd := m.hub.w.command(binaryPath, append(args, m.flags...)...)
-	cmd.Dir, cmd.Env = m.dir, append(cmd.Env, "TUTTI_HOME="+m.home, "TUTTI_TOKEN="+m.token)
+	cmd.Dir, cmd.Env = m.dir, append(cmd.Env, "TUTTI_HOME="+m.home, "TUTTI_TOKEN="+m.token, "MACHINE="+m.name)
 	return cmd
 }
 
