@@ -74,7 +74,7 @@ func (s *Session) Asks() ([]*Event, error) {
 	s.engine.Inspect(func(state *turn.State) {
 		for id, agent := range state.Agents {
 			for _, call := range agent.Calls {
-				if call.Stage == turn.Asking {
+				if call.Asks() {
 					waiting[turn.Caller{Agent: id, Call: call.Key}], since[id] = nil, agent.Reply
 				}
 			}

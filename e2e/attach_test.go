@@ -121,6 +121,10 @@ func TestTheHomesTokenGoesOnlyToItsOwnHub(t *testing.T) {
 	equal(t, "what the other server got", got.Load(), nil)
 	hub.stop()
 	w.tutti("run", "--hub", "local", "LEAD").complains(2, "tutti serve")
+	for _, token := range []string{hub.token, strings.TrimSpace(w.tutti("serve", "token", "ci").exits(0).stdout)} {
+		w.env["TUTTI_TOKEN"] = token
+		w.tutti("run", "--hub", hub.url, "LEAD").complains(2, "no hub is running")
+	}
 	w.env["TUTTI_TOKEN"] = "given"
 	w.tutti("run", "--hub", other.URL, "LEAD").complains(2, "does not take this token")
 	equal(t, "what the other server got", got.Load(), any("Bearer given"))

@@ -27,6 +27,8 @@ type Approval struct {
 type Question struct {
 	Text    string   `json:"question"`
 	Options []string `json:"options,omitempty"`
+	// Server, if set, is the MCP server that asks in mid-call. A Noted event is then the answer.
+	Server string `json:"server,omitempty"`
 }
 
 // Answer is a person's answer to a request for approval.

@@ -108,6 +108,20 @@ func (t team) Ask(question chat.Question) error {
 	return t.carryOut(turn.Question{Caller: t.by, Question: question})
 }
 
+func (t team) Inquire(ctx context.Context, question chat.Question) (string, error) {
+	next, done := (&stage{Engine: t.Engine, op: turn.Op{Agent: t.by.Agent}}).expect(t.by.Call)
+	defer done()
+	if err := t.Do(turn.Inquiry{Caller: t.by, Question: question}); err != nil {
+		return "", err
+	}
+	answer, err := next(ctx, chat.Noted)
+	if err != nil {
+		_ = t.Do(turn.Response{Caller: t.by}) // it fails if the call has ended, which withdraws the question too
+		return "", err
+	}
+	return answer.Text, nil
+}
+
 func (t team) List() (list string) {
 	t.Inspect(func(s *turn.State) { list = s.DescribeJobs(t.by.Agent, t.maxOutput) })
 	return list

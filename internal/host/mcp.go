@@ -38,6 +38,7 @@ func (h *Host) startMCP() error {
 	}
 	opts, err := h.mcpOptions(h.lock, h.shell)
 	if err == nil {
+		opts.Forms = h.questions
 		h.mcp.Servers = mcp.Start(opts)
 	}
 	return err

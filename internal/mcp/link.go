@@ -115,7 +115,7 @@ func (l *link) open(ctx context.Context) error {
 		default:
 		}
 	}
-	client := sdk.NewClient(Implementation(), &sdk.ClientOptions{
+	options := &sdk.ClientOptions{
 		Capabilities:             &sdk.ClientCapabilities{}, // no roots: to some servers they replace the folders that the user gave
 		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { changed() },
 		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { changed() },
@@ -124,7 +124,11 @@ func (l *link) open(ctx context.Context) error {
 				progress.(func())()
 			}
 		},
-	})
+	}
+	if s.opts.Forms {
+		options.ElicitationHandler = s.elicit
+	}
+	client := sdk.NewClient(Implementation(), options)
 	for i, version := range versions {
 		if i > 0 { // the SDK has closed the last
 			if transport, err = l.transport(); err != nil {

@@ -44,6 +44,7 @@ type server struct {
 	// calls holds a func() for each call under way, by its progress token.
 	calls     sync.Map
 	lastToken atomic.Int64
+	askers    askers
 
 	remembering sync.Mutex
 

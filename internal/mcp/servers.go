@@ -33,6 +33,8 @@ type Options struct {
 	Redact func(string) string
 	// Warn is told of each server that fails, from any goroutine.
 	Warn func(string)
+	// Forms says that a person is there to fill in those of servers.
+	Forms bool
 }
 
 // Servers is a session's servers. It is safe for concurrent use.

@@ -83,6 +83,9 @@ func (s *server) newTool(listed *sdk.Tool) *Tool {
 			return tool.Result{}, fmt.Errorf("invalid arguments, so %s did not run; call it again with a JSON object that fits its schema", t.Alias)
 		}
 		result, err := request(ctx, s, env.Progress, func(ctx context.Context, session *sdk.ClientSession, meta sdk.Meta) (*sdk.CallToolResult, error) {
+			if alive, ok := s.calls.Load(meta["progressToken"]); ok && env.Team != nil {
+				defer s.askers.add(&asker{ctx, env.Team.Inquire, alive.(func())})()
+			}
 			return session.CallTool(ctx, &sdk.CallToolParams{Meta: meta, Name: listed.Name, Arguments: json.RawMessage(args)})
 		})
 		if err != nil {

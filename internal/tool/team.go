@@ -26,6 +26,8 @@ type Team interface {
 	Merge(ctx context.Context, job string) (report string, err error)
 	SetTodos([]chat.Todo) error
 	Ask(chat.Question) error
+	// Inquire asks for an MCP server, and waits while the call stays open. A blank answer declines.
+	Inquire(context.Context, chat.Question) (answer string, err error)
 	StartFlow(FlowRequest) error
 	Close(Closing) error
 	// Read answers with a job's result from a byte offset, or its progress.

@@ -251,7 +251,7 @@ func (s *State) applyCall(a *Agent, e *chat.Event) {
 		a.Unseen, a.Failures = append(a.Unseen, a.remove(e.Letters)...), nil
 	}
 	c := a.call(e.Call)
-	if c == nil || c.Stage == Answered {
+	if c == nil || c.Stage == Answered || e.Question != nil && e.Question.Server != "" {
 		return
 	}
 	request := c.Approval

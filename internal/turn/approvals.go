@@ -71,7 +71,7 @@ func (s *State) Asking(by Caller) *chat.Approval {
 // askingCall returns a call that still waits for a person, if any.
 func (s *State) askingCall(by Caller) (*Agent, *Call) {
 	if a := s.Agents[by.Agent]; a != nil {
-		if c := a.call(by.Call); c != nil && c.Stage == Asking {
+		if c := a.call(by.Call); c != nil && c.Asks() {
 			return a, c
 		}
 	}

@@ -21,7 +21,8 @@ func (in Expire) happen(s *State) {
 		a.next = 0
 		s.touch(a)
 		s.turnDown(a, c, reason+", and "+in.Why, nil)
-	case a.Flow != nil:
+	case a.Flow != nil || c.inquiring:
+		c.inquiring = false
 		s.note(a, c.Key, "")
 	default:
 		s.say(a, c, "The question is withdrawn: %s. Decide for yourself, and say what you assumed.", in.Why)

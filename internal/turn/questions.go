@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -25,6 +26,26 @@ func (in Question) happen(s *State) {
 	}
 }
 
+// Inquiry is a question from the server that a call is waiting for. The call
+// stays in flight, so that a crash does not have it sent again.
+type Inquiry struct {
+	Caller
+	chat.Question
+}
+
+func (in Inquiry) happen(s *State) {
+	a, c := s.running(in.Caller)
+	if c == nil || c.aborted || !s.settings.Questions {
+		s.out.Err = errors.New("nobody is there to answer")
+		return
+	}
+	c.inquiring, in.Text = true, valid(in.Text)
+	s.emit(a, chat.Event{Type: chat.QuestionAsked, Call: c.Key, Question: &in.Question})
+}
+
+// Asks reports whether the call waits for a person.
+func (c *Call) Asks() bool { return c.Stage == Asking || c.inquiring && c.running }
+
 // Response is a person's answer to a question. Blank text declines it.
 type Response struct {
 	Caller
@@ -37,7 +58,8 @@ func (in Response) happen(s *State) {
 		s.out.Err = ErrClosed
 	case c == nil || c.Approval != nil:
 		s.out.Err = ErrNotAsking
-	case a.Flow != nil:
+	case a.Flow != nil || c.inquiring:
+		c.inquiring = false
 		s.note(a, c.Key, in.Text)
 	case strings.TrimSpace(in.Text) == "":
 		s.say(a, c, "The person chose not to answer. Decide for yourself, and say what you assumed.")

@@ -219,6 +219,7 @@ type Call struct {
 	Approval            *chat.Approval `json:",omitempty"` // while Asking for one
 
 	running, aborted bool
+	inquiring        bool
 	verdict          *chat.Check
 	patch            string
 }

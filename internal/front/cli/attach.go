@@ -18,6 +18,7 @@ import (
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/front/api"
+	"github.com/tutti/tutti/internal/front/hub"
 )
 
 // hubStartsWithin is how long /detach waits for a hub that it has started.
@@ -113,6 +114,9 @@ func hubURL(runtime *tutti.Runtime, target string) (string, error) {
 	}
 	if own, err := runtime.FindHub(); err == nil && u.Path == strings.Repeat("/", len(u.Path)) && (sameServer(u, own.URL) || sameServer(u, own.Public)) {
 		return "", nil
+	}
+	if u.Scheme == "http" && sameServer(u, hub.Issuer(runtime, strings.TrimSpace(os.Getenv("TUTTI_TOKEN")))) {
+		return "", nil // while it is stopped, anyone may have its port
 	}
 	if u.Scheme == "http" && !api.IsLoopback(u.Hostname()) {
 		return "", tutti.Usagef("http would show the token to the network; use https://%s", u.Host)

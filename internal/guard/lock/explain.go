@@ -99,7 +99,7 @@ func pathsIn(line, dir string) (paths []string) {
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n'\"`‘’“”:,()[]", r) })
 	for i := len(words) - 1; i > 0; i-- {
 		beforeError := i+2 < len(words) && strings.EqualFold(words[i+1]+words[i+2], "permissiondenied") && shows(line, []string{"bash: ", "cannot "})
-		if isURL := strings.HasPrefix(words[i], "//"); isURL || !beforeError && !strings.Contains(words[i], "/") {
+		if isURL := strings.HasPrefix(words[i], "//") && !strings.HasPrefix(words[i], "///"); isURL || !beforeError && !strings.Contains(words[i], "/") {
 			continue
 		}
 		if landing, err := guard.Landing(dir, words[i]); err == nil {

@@ -56,6 +56,7 @@ func TestSockets(t *testing.T) {
 		a.fails(dial(m.path(path)), m.path(path)+" is a socket", "sandbox.write")
 		m.agent("home/repo", Unlocked).works(dial(m.path(path)))
 	}
+	a.fails("echo permission denied while trying to connect to the docker API at unix://$TOP/out/docker.sock; false", "is a socket")
 	if result, _ := a.run("bash", args{"command": dial("@" + m.top)}); !strings.Contains(result.Text, "not permitted") {
 		t.Errorf("an abstract socket: %s", result.Text)
 	}
