@@ -14,11 +14,10 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X github.com/tutti/tutti/internal/front/cli.release=v{{.Version}}"]
-    mod_timestamp: "{{.CommitTimestamp}}"
 
 snapshot:
-  # A later commit's package is an upgrade.
-  version_template: "{{incpatch .Version}}-dev.{{.CommitTimestamp}}.g{{.ShortCommit}}"
+  # A later build's package is an upgrade. GoReleaser knows no commit in a repository with no remote.
+  version_template: '{{incpatch .Version}}-dev.{{.Timestamp}}{{if ne .ShortCommit "none"}}.g{{.ShortCommit}}{{end}}'
 
 archives:
   - wrap_in_directory: true

@@ -200,7 +200,7 @@ func (r *reader) shell(text string) (printed string) {
 		case cmd.CommandPath() == "tutti serve":
 			printed += r.startHub(line)
 		case cmd.CommandPath() == "tutti worker":
-			greeting, _ := r.leaveRunning(line, "")
+			greeting, _ := r.leaveRunning(line, "joined the hub")
 			printed += greeting
 		default:
 			printed += r.toItsEnd(line)

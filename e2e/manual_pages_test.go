@@ -146,6 +146,11 @@ var _ = onPage("docs/providers.md", func(r *reader) {
 	r.swap("http://localhost:8080", r.server.URL)
 })
 
+var _ = onPage("docs/remote-agents.md", func(r *reader) {
+	r.play(agent("Have a sub-agent", do(spawn("FAR", "on", "linux", "wait", true)), say("Done.")), agent("FAR", do(write("fixed", "yes")), say("Fixed.")))
+	r.then(func() { r.holds("fixed", "yes") })
+})
+
 var _ = onPage("docs/teams.md", func(r *reader) { r.play(agent(ada, closing("done", "Built."))) })
 
 var _ = onPage("docs/terminal.md", func(r *reader) {

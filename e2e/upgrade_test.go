@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -23,8 +24,9 @@ type released struct {
 	// CutTurn and CutFlow are sessions that were killed.
 	CutTurn string `json:"cut_turn"`
 	CutFlow string `json:"cut_flow"`
-	// Token is a named one, of a hub that no longer exists.
-	Token string `json:"token"`
+	// Token and JoinToken are of a hub that no longer exists.
+	Token     string `json:"token"`
+	JoinToken string `json:"join_token"`
 }
 
 // releasedRoot stands for the test's folder in what is kept.
@@ -73,12 +75,18 @@ func TestMakeThisReleasesDatabase(t *testing.T) {
 	w.tutti("schedule", "add", "--at", "2199-01-01 09:00", "--flow", "goal", "--input", "check=true", "much later").exits(0)
 	w.tutti("serve", "webhooks", "in", "issues", "Triage this.").exits(0)
 	made.Token = strings.TrimSpace(w.tutti("serve", "token", "monitor", "--read-only").exits(0).stdout)
-	w.play(agent("ON THE HUB", say("From the hub.")))
+	made.JoinToken = strings.TrimSpace(w.tutti("workers", "token", "builders").exits(0).stdout)
+	w.play(agent("ON THE HUB", do(spawn("REMOTE", "on", "far", "wait", true)), say("From the hub.")), agent("REMOTE", do(write("far.txt", "x")), say("From afar.")))
 	hub := w.serve()
+	worker := hub.machine("far")
+	worker.token = made.JoinToken
+	worker.join()
 	w.run("--hub", "local", "ON THE HUB")
+	w.holds("far.txt", "x")
+	worker.signal(syscall.SIGTERM).exits(0)
 	hub.stop()
 
-	lists := []string{"sessions --json", "flow runs --json", "schedule --json", "serve devices --json", "serve webhooks --json"}
+	lists := []string{"sessions --json", "flow runs --json", "schedule --json", "serve devices --json", "serve webhooks --json", "workers tokens --json"}
 	for _, session := range w.sessions() {
 		lists = append(lists, "show --json "+session.ID)
 	}
@@ -125,6 +133,9 @@ func TestTheDatabaseOfEachReleaseOpensWhole(t *testing.T) {
 			hub.token = old.Token
 			hub.request("GET", "/api/sessions", nil).is(http.StatusOK, old.CutTurn)
 			hub.request("POST", "/api/sessions", "{}").is(http.StatusForbidden)
+			worker := hub.machine("far")
+			worker.token, hub.token = old.JoinToken, strings.TrimSpace(w.tutti("serve", "token").exits(0).stdout)
+			worker.join().signal(syscall.SIGTERM).exits(0)
 			hub.stop()
 		})
 	}
