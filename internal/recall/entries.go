@@ -2,6 +2,7 @@ package recall
 
 import (
 	"hash/fnv"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -62,21 +63,13 @@ func (e *entry) facets() []facet {
 
 // posting is what FTS5 is told of an entry.
 type posting struct {
-	entry
-	words  string
-	length int
-}
-
-func (p *posting) tokens() string {
-	tokens := []string{p.words}
-	for _, f := range p.facets() {
-		tokens = append(tokens, token(f.term(), p.project, plain))
-	}
-	return strings.Join(tokens, " ")
+	id, project int64
+	tokens      string
+	length      int
 }
 
 func (e *entry) posting() posting {
-	p, counts := posting{entry: *e}, map[string]int{}
+	p, counts := posting{id: e.id, project: e.project}, map[string]int{}
 	for _, term := range terms(e.title) {
 		counts[term] += titleWeight
 	}
@@ -90,7 +83,10 @@ func (e *entry) posting() posting {
 			tokens = append(tokens, token(term, e.project, stressed))
 		}
 	}
-	p.words = strings.Join(tokens, " ")
+	for _, f := range e.facets() {
+		tokens = append(tokens, token(f.term(), e.project, plain))
+	}
+	p.tokens = strings.Join(tokens, " ")
 	return p
 }
 
@@ -143,59 +139,41 @@ func dayOf(micros int64) int64 { return micros / (24 * time.Hour).Microseconds()
 
 // decide gives an outcome to the entries that an agent of a session has made since an event.
 func (v *visit) decide(source, author string, from int64, outcome string) {
-	const undecided = "source = ? AND seq >= ? AND author = ? AND outcome = ''"
-	unposted := len(v.unposted)
-	for unposted > 0 && v.unposted[unposted-1].source == source && v.unposted[unposted-1].seq >= from {
-		unposted--
-		if p := &v.unposted[unposted]; p.author == author && p.outcome == "" {
-			p.outcome = outcome
-		}
-	}
-	firstUnposted := int64(math.MaxInt64)
-	if unposted < len(v.unposted) {
-		firstUnposted = v.unposted[unposted].id
-	}
-	posted := v.postingsOf("SELECT "+entryColumns+" FROM entries WHERE "+undecided+" AND +id < ?", source, from, author, firstUnposted)
-	v.unpost(posted)
-	for _, p := range posted {
-		p.outcome = outcome
-		v.unposted = append(v.unposted, p)
-	}
-	v.exec("UPDATE entries SET outcome = ? WHERE "+undecided, outcome, source, from, author)
-	if len(posted) > 0 { // they are out of order in unposted
-		v.post()
+	var id, project int64
+	for range v.each("UPDATE entries SET outcome = ? WHERE source = ? AND seq >= ? AND author = ? AND outcome = '' RETURNING id, project",
+		[]any{outcome, source, from, author}, &id, &project) {
+		v.decided = append(v.decided, posting{id: id, tokens: token(facet{"outcome", outcome}.term(), project, plain)})
 	}
 }
 
-// post makes the entries that were added findable.
+// post makes the entries that were added findable. FTS5 keeps only lists, so one that
+// it has already can join the list of its outcome. To take it out first would be slow.
 func (v *visit) post() {
-	for _, p := range v.unposted {
-		v.exec("INSERT INTO postings (rowid, tokens) VALUES (?, ?)", p.id, p.tokens())
+	tokens := map[int64]string{}
+	for _, p := range slices.Concat(v.unposted, v.decided) {
+		tokens[p.id] += " " + p.tokens
+	}
+	for _, id := range slices.Sorted(maps.Keys(tokens)) {
+		v.exec("INSERT INTO postings (rowid, tokens) VALUES (?, ?)", id, tokens[id])
 	}
 	v.count(v.unposted, +1)
-	v.unposted = nil
+	v.unposted, v.decided = nil, nil
 }
 
 // remove erases the entries that fit a condition.
 func (v *visit) remove(condition string, args ...any) {
-	v.unpost(v.postingsOf("DELETE FROM entries WHERE "+condition+" RETURNING "+entryColumns, args...))
-}
-
-// postingsOf returns those of the entries that a statement gives.
-func (v *visit) postingsOf(query string, args ...any) (found []posting) {
-	var e entry
-	for range v.each(query, args, e.columns()...) {
-		found = append(found, e.posting())
+	var (
+		e    entry
+		gone []posting
+	)
+	for range v.each("DELETE FROM entries WHERE "+condition+" RETURNING "+entryColumns, args, e.columns()...) {
+		gone = append(gone, e.posting())
 	}
-	return found
-}
-
-func (v *visit) unpost(gone []posting) {
 	if len(gone) > 0 {
 		v.post()
 	}
 	for _, p := range gone {
-		v.exec("INSERT INTO postings (postings, rowid, tokens) VALUES ('delete', ?, ?)", p.id, p.tokens())
+		v.exec("INSERT INTO postings (postings, rowid, tokens) VALUES ('delete', ?, ?)", p.id, p.tokens)
 	}
 	v.count(gone, -1)
 }

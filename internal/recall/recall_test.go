@@ -3,6 +3,7 @@ package recall
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -91,6 +92,15 @@ func TestOutcomesArriveAfterTheirEntries(t *testing.T) {
 		chat.Event{Type: chat.StepReported, Step: &chat.Step{Name: "zebra", Status: chat.Done, Text: "built"}})
 	h.finds(Query{Text: "zebra", Agent: "ada", Outcome: "failed"}, "mend the zebra", "no zebra")
 	h.finds(Query{Text: "zebra", Outcome: "done"}, "built")
+
+	must(t, errors.Join(s.Close(), h.index(project).Forget(s.ID())))
+	db, err := sql.Open("sqlite", filepath.Join(h.state, "recall.db"))
+	must(t, err)
+	_, err = db.Exec("INSERT INTO postings (postings) VALUES ('integrity-check')")
+	must(t, errors.Join(err, db.Close()))
+	if data, _ := os.ReadFile(filepath.Join(h.state, "recall.db")); bytes.Contains(data, []byte(token("outcome:failed", 0, "")[2:9])) {
+		t.Error("a forgotten entry is still on the list of its outcome")
+	}
 	h.finds(Query{Text: "zebra", Since: time.Now().Add(time.Hour)})
 }
 

@@ -19,7 +19,7 @@ type visit struct {
 	progress, stored progress
 	// Entries wait in unposted, since FTS5 may write a new segment whenever
 	// another kind of statement comes between two of its own.
-	unposted []posting
+	unposted, decided []posting
 	// day is that of the entry that was added last.
 	day int64
 }

@@ -12,6 +12,7 @@ func (s *State) Overview() chat.Overview {
 	if s.Last != nil && !o.Lead.Open {
 		o.Lead.Status = s.Last.Status
 	}
+	o.Jobs = slices.Grow(o.Jobs, len(s.Jobs))
 	for _, owner := range s.inOrder() {
 		for _, id := range owner.Jobs {
 			j := s.Jobs[id]

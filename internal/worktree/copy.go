@@ -35,8 +35,11 @@ func expand(top, glob string) ([]string, error) {
 func copyFiles(ctx context.Context, from, to string, paths []string, known map[string]entry) (map[string]entry, error) {
 	made := make([]entry, len(paths))
 	err := inParallel(ctx, paths, func(runs iter.Seq[run]) error {
+		sources, targets := &trail{top: from}, &trail{top: to, create: true}
+		defer sources.close()
+		defer targets.close()
 		for run := range runs {
-			if err := copyFolder(from, to, run.folder, paths[run.from:run.to], known, made[run.from:run.to]); err != nil {
+			if err := copyFolder(sources, targets, run.folder, paths[run.from:run.to], known, made[run.from:run.to]); err != nil {
 				return err
 			}
 		}
@@ -55,17 +58,15 @@ func copyFiles(ctx context.Context, from, to string, paths []string, known map[s
 	return copies, nil
 }
 
-func copyFolder(from, to, folder string, paths []string, known map[string]entry, made []entry) error {
-	source, err := openFolder(from, folder, false)
+func copyFolder(sources, targets *trail, folder string, paths []string, known map[string]entry, made []entry) error {
+	source, err := sources.open(folder)
 	if err != nil {
 		return unlessUnreadable(err)
 	}
-	defer func() { _ = source.Close() }()
-	target, err := openFolder(to, folder, true)
+	target, err := targets.open(folder)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = target.Close() }()
 	for i, file := range paths {
 		err := errChanged
 		for try := 0; try < 3 && errors.Is(err, errChanged); try++ { // a merge may be replacing it

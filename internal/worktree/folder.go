@@ -20,23 +20,52 @@ var (
 	errChanged   = errors.New("it changed meanwhile")
 )
 
-// openFolder opens a folder of the tree at top, and follows no link on the way:
-// os.Root alone would follow one into .git.
-func openFolder(top, folder string, create bool) (*os.Root, error) {
-	dir, err := os.OpenRoot(top)
-	if err != nil || folder == "." {
-		return dir, err
-	}
-	for name := range strings.SplitSeq(folder, "/") {
-		next, err := openSubfolder(dir, name, create)
-		_ = dir.Close()
+// trail opens folders of the tree at top, and follows no link on the way: os.Root alone
+// would follow one into .git. Those above the last stay open, since the next is mostly near it.
+type trail struct {
+	top    string
+	create bool
+	names  []string   // of the last folder
+	dirs   []*os.Root // the top, and one for each name
+}
+
+// open returns a folder, which is good until the next call.
+func (t *trail) open(folder string) (*os.Root, error) {
+	if len(t.dirs) == 0 {
+		top, err := os.OpenRoot(t.top)
 		if err != nil {
 			return nil, err
 		}
-		dir = next
+		t.dirs = append(t.dirs, top)
 	}
-	return dir, nil
+	var names []string
+	if folder != "." {
+		names = strings.Split(folder, "/")
+	}
+	shared := 0
+	for shared < min(len(names), len(t.names)) && names[shared] == t.names[shared] {
+		shared++
+	}
+	t.keep(shared + 1)
+	for _, name := range names[shared:] {
+		next, err := openSubfolder(t.dirs[len(t.names)], name, t.create)
+		if err != nil {
+			return nil, err
+		}
+		t.names, t.dirs = append(t.names, name), append(t.dirs, next)
+	}
+	return t.dirs[len(t.names)], nil
 }
+
+// keep closes all but the first n folders.
+func (t *trail) keep(n int) {
+	for _, dir := range t.dirs[n:] {
+		_ = dir.Close()
+	}
+	t.dirs, t.names = t.dirs[:n], t.names[:max(n-1, 0)]
+}
+
+func (t *trail) close() { t.keep(0) }
 
 func openSubfolder(dir *os.Root, name string, create bool) (*os.Root, error) {
 	info, err := dir.Lstat(name)
@@ -64,11 +93,12 @@ func openSubfolder(dir *os.Root, name string, create bool) (*os.Root, error) {
 
 // inFolder lends use the folder that holds a file, and the file's name there.
 func inFolder(top, file string, create bool, use func(dir *os.Root, name string) error) error {
-	dir, err := openFolder(top, path.Dir(file), create)
+	folders := trail{top: top, create: create}
+	defer folders.close()
+	dir, err := folders.open(path.Dir(file))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = dir.Close() }()
 	return use(dir, path.Base(file))
 }
 

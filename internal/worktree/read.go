@@ -134,9 +134,10 @@ func (r *Repository) readFiles(ctx context.Context, top string, paths []string, 
 	found := make([]entry, len(paths))
 	return found, inParallel(ctx, paths, func(runs iter.Seq[run]) error {
 		batch := r.objects.Batch()
-		files := reader{put: batch.Put}
+		files, folders := reader{put: batch.Put}, &trail{top: top}
+		defer folders.close()
 		for run := range runs {
-			if err := files.readFolder(top, run.folder, paths[run.from:run.to], known, found[run.from:run.to]); err != nil {
+			if err := files.readFolder(folders, run.folder, paths[run.from:run.to], known, found[run.from:run.to]); err != nil {
 				return err
 			}
 		}
@@ -144,8 +145,8 @@ func (r *Repository) readFiles(ctx context.Context, top string, paths []string, 
 	})
 }
 
-func (r *reader) readFolder(top, folder string, paths []string, known map[string]entry, found []entry) error {
-	dir, err := openFolder(top, folder, false)
+func (r *reader) readFolder(folders *trail, folder string, paths []string, known map[string]entry, found []entry) error {
+	dir, err := folders.open(folder)
 	if err != nil {
 		all, err := unreadable(stamp{}, err)
 		for i := range found {
@@ -153,7 +154,6 @@ func (r *reader) readFolder(top, folder string, paths []string, known map[string
 		}
 		return err
 	}
-	defer func() { _ = dir.Close() }()
 	for i, file := range paths {
 		if found[i], err = r.read(dir, path.Base(file), known[file]); err != nil {
 			return fmt.Errorf("%s: %w", file, err)

@@ -37,6 +37,9 @@ func (f *fixture) ready(ctx context.Context, p peer, opts Options) (scratch, err
 		if err := f.make(place); err != nil {
 			return "", err
 		}
+		if err := os.WriteFile(stamp, nil, 0o644); err != nil { // it need not be made again if adopt is cut off
+			return "", err
+		}
 	}
 	if string(madeFor) != build && f.adopt != nil {
 		if err := f.adopt(ctx, p, place, opts); err != nil {

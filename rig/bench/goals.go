@@ -30,6 +30,7 @@ var races = []race{
 	{work: "512 sub-agents: CPU, ms", figure: figure{"fanout-512", "CPU ms"}, overZut: 5, ofFloor: 5},
 	{work: "512 sub-agents: last answer to parent, ms", figure: figure{"fanout-512", "last answer to parent ms"}, overZut: 2, ofFloor: 2.5},
 	{work: "512 sub-agents: memory, MB", figure: figure{"fanout-512", memory}, overZut: 1.2, ofFloor: 1.8},
+	{work: "the same, less the pages of the program's file, MB", figure: figure{"fanout-512", "private MB"}},
 	{work: "system prompt and tools, bytes", figure: figure{"prompt", "system+tools bytes"}, bounded: true, limit: 8192},
 	{work: "requests that do not extend the one before", figure: figure{"prompt", "changed prefixes"}, bounded: true},
 	{work: "requests beyond the run's own steps", figure: figure{"prompt", "other requests"}, bounded: true},

@@ -22,7 +22,7 @@ const maxTreeKB = 8 << 20
 type cost struct {
 	startNS, endNS int64
 	cpu            time.Duration
-	peakKB         int
+	peak           resident
 }
 
 // adoptOrphans makes the rig the parent of anything a CLI leaves behind, so
@@ -62,8 +62,9 @@ func supervise(ctx context.Context, cmd *exec.Cmd, now func() int64) (c cost, er
 			<-exited
 			running, err = false, context.Cause(ctx)
 		case <-time.After(min(time.Millisecond+time.Since(began)/10, 50*time.Millisecond)):
-			if c.peakKB = max(c.peakKB, treeKB()); c.peakKB > maxTreeKB {
-				abort(fmt.Errorf("stopped at %d MB of memory", c.peakKB>>10))
+			held := treeMemory()
+			if c.peak = (resident{max(c.peak.kb, held.kb), max(c.peak.privateKB, held.privateKB)}); c.peak.kb > maxTreeKB {
+				abort(fmt.Errorf("stopped at %d MB of memory", c.peak.kb>>10))
 			}
 		}
 	}
@@ -101,19 +102,23 @@ func treeCPU() (sum time.Duration) {
 	return sum
 }
 
-// treeKB is the resident memory of the rig's descendants now, or the largest
+// resident is an amount of memory, and the part of it that is not a copy of files such as the program's own.
+type resident struct{ kb, privateKB int }
+
+// treeMemory is the resident memory of the rig's descendants now, or the largest
 // any one of them has been, whichever is more. The kernel's ru_maxrss will not
 // do: a child inherits the rig's own figure.
-func treeKB() int {
-	var sum, highest int
+func treeMemory() resident {
+	var sum, highest, private int
 	for _, pid := range descendants() {
 		if !sharesParentMemory(pid) {
 			status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 			sum += statusKB(status, "VmRSS:")
+			private += statusKB(status, "RssAnon:")
 			highest = max(highest, statusKB(status, "VmHWM:"))
 		}
 	}
-	return max(sum, highest)
+	return resident{max(sum, highest), private}
 }
 
 // sharesParentMemory reports whether pid has forked but not yet run a program.

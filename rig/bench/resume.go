@@ -64,7 +64,7 @@ func resume(n int) scenario {
 			}
 			// A UI may put off loading until it has to make a request.
 			answer, err := c.ask()
-			return append(figures, lower("Enter to answer ms", answer), peakMemory(treeKB())), err
+			return append(figures, lower("Enter to answer ms", answer), peakMemory(treeMemory())), err
 		},
 	}
 }

@@ -181,9 +181,9 @@ func gaps(entries []standin.Entry) (g []float64) {
 }
 
 func (c cost) resources() []Metric {
-	return []Metric{lower("CPU ms", ms(int64(c.cpu))), peakMemory(c.peakKB)}
+	return []Metric{lower("CPU ms", ms(int64(c.cpu))), peakMemory(c.peak), lower("private MB", float64(c.peak.privateKB)/1024)}
 }
 
-func peakMemory(kb int) Metric { return lower(memory, float64(kb)/1024) }
+func peakMemory(r resident) Metric { return lower(memory, float64(r.kb)/1024) }
 
 func ms(ns int64) float64 { return float64(ns) / 1e6 }

@@ -56,7 +56,7 @@ func idle() scenario {
 		figures := []Metric{
 			lower("CPU ms a second", ms(int64(treeCPU()-cpu))/idling.Seconds()),
 			lower("output bytes a second", float64(c.Mark()-written)/idling.Seconds()),
-			peakMemory(treeKB()),
+			peakMemory(treeMemory()),
 		}
 		_, err := c.typeOut("x") // it was idle, and not dead
 		return figures, err
@@ -113,7 +113,7 @@ func timeKeysUnderLoad(c *console) ([]Metric, error) {
 	seconds := time.Since(began).Seconds()
 	return append(figures,
 		lower("CPU ms a second", ms(int64(treeCPU()-cpu))/seconds),
-		peakMemory(treeKB()),
+		peakMemory(treeMemory()),
 		Metric{Name: "deltas a second", Value: float64(c.traffic.deltas.Load()-streamed) / seconds},
 		Metric{Name: "rig's CPU ms a second", Value: ms(int64(usedCPU(syscall.RUSAGE_SELF)-rigCPU)) / seconds},
 	), nil

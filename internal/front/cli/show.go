@@ -106,7 +106,7 @@ func printTree(out io.Writer, tree *view.Tree, session tutti.Summary) {
 		if n.Kind == "shell" {
 			requests, cost = "-", "-"
 		}
-		_, _ = io.WriteString(table, view.Safe(fmt.Sprintf("%s%s %s\t%s\t%s\t%s\t%s\t%s\t%s\n", strings.Repeat("  ", depth), n.Name(), n.Kind,
+		_, _ = io.WriteString(table, view.Safe(fmt.Sprintf("%s%s %s\t%s\t%s\t%s\t%s\t%s\t%s\n", strings.Repeat("  ", depth), n.Name(), n.Role(),
 			status, elapsed, requests, cost, cmp.Or(n.Model, "-"), clip(cmp.Or(n.Title, session.Title), 60))))
 	}
 	_ = table.Flush()

@@ -76,6 +76,9 @@ type sandbox struct {
 	handled uint64
 	// marks tell when the rules, which are tied to inodes, no longer fit the plan.
 	marks []mark
+
+	first    sync.Once
+	launches chan launch
 }
 
 // mark is how a path looked when the rules were made.
@@ -111,7 +114,7 @@ func newSandbox(p plan) (*sandbox, error) {
 	if errno != 0 {
 		return nil, os.NewSyscallError("landlock_create_ruleset", errno)
 	}
-	s := &sandbox{ruleset: int(ruleset), handled: attr.Handled_access_fs}
+	s := &sandbox{ruleset: int(ruleset), handled: attr.Handled_access_fs, launches: make(chan launch)}
 	p.set(none, "/dev")
 	p.set(write, devices...)
 	p.set(read, "/proc", "/sys") // even if the root is /
@@ -190,6 +193,7 @@ func (s *sandbox) allow(path string, rights, ofFolder uint64) error {
 
 func (s *sandbox) close() {
 	if s != nil {
+		close(s.launches)
 		_ = unix.Close(s.ruleset)
 	}
 }

@@ -19,13 +19,32 @@ const keptCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.
 // command's domain, within which Landlock lets /proc show memory.
 var hideMemory = sync.OnceValue(func() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) })
 
-// start restricts one thread, which the command takes after.
+// launch is a command to start, and where to say how that went.
+type launch struct {
+	command *exec.Cmd
+	started chan error
+}
+
+// start hands the command to a restricted thread, which it takes after. The next
+// command's thread gets ready meanwhile: that is a tenth of a short command's time.
 func (s *sandbox) start(command *exec.Cmd) error {
-	return onDoomedThread(func() error {
-		if err := s.restrictThread(); err != nil {
-			return fmt.Errorf("entering Repo Lock: %w", err)
+	s.first.Do(func() { go s.startNext() })
+	next := launch{command, make(chan error, 1)}
+	s.launches <- next
+	go s.startNext()
+	return <-next.started
+}
+
+// startNext starts one command, unless the sandbox closes first.
+func (s *sandbox) startNext() {
+	_ = onDoomedThread(func() error {
+		err := s.restrictThread()
+		if next, open := <-s.launches; open && err != nil {
+			next.started <- fmt.Errorf("entering Repo Lock: %w", err)
+		} else if open {
+			next.started <- next.command.Start()
 		}
-		return command.Start()
+		return nil
 	})
 }
 
