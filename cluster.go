@@ -42,7 +42,7 @@ type ownerOnce struct {
 func (o *ownerOnce) get(connect func() (*cluster.Owner, error)) (_ *cluster.Owner, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.owner == nil {
+	if o.owner == nil || o.owner.Ended() {
 		o.owner, err = connect()
 	}
 	return o.owner, refusal(err)

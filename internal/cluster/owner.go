@@ -30,6 +30,9 @@ func newOwner(ctx context.Context, dial dialer) (*Owner, error) {
 // Close leaves the jobs as they are.
 func (o *Owner) Close() { o.link.close() }
 
+// Ended reports whether it has closed or been refused, so that every call fails.
+func (o *Owner) Ended() bool { return o.link.life.Err() != nil }
+
 // Workers lists the workers by name, those that are away too.
 func (o *Owner) Workers(ctx context.Context) ([]WorkerInfo, error) {
 	a, err := o.link.ask(ctx, request{Op: opWorkers})
