@@ -27,7 +27,20 @@ func (r *Runtime) Undo(ctx context.Context, session Summary) (Applied, error) {
 	if err := r.allowsChange(session.Dir, "undo"); err != nil {
 		return Applied{}, err
 	}
-	return inRepository(ctx, r, session, (*worktree.Repository).Undo)
+	return inRepository(ctx, r, session, func(repo *worktree.Repository, ctx context.Context, id string) (Applied, error) {
+		applied, err := repo.Undo(ctx, id)
+		if err != nil {
+			return applied, err
+		}
+		for first, unread := range r.Log(session) {
+			if unread == nil {
+				nested, _ := repo.NestedChanged(ctx, first.Time) // the undo stands
+				applied.Left = append(applied.Left, nested...)
+			}
+			break
+		}
+		return applied, nil
+	})
 }
 
 // Redo takes back the latest Undo.

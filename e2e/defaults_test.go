@@ -136,3 +136,15 @@ func TestAFlowsResultFitsTheSchemaOrTheRunFails(t *testing.T) {
 	equal(t, "the output", w.tutti("flow", "run", "flow.yaml", "--schema", "schema.json", "--model", claude, "-i", "out={}").complains(1, "does not fit").stdout, "")
 	w.tutti("flow", "run", "flow.yaml", "--schema", "broken.json").complains(2, "schema")
 }
+
+func TestUndoNamesANestedRepositoryThatItCannotRestore(t *testing.T) {
+	w := lockedWorld(t)
+	for _, nested := range []string{"touched", "quiet"} {
+		w.write(nested+"/file", "x")
+		w.git("init", "-q", nested)
+	}
+	w.calls(bash("echo y | tee notes.txt touched/file"))
+	said := w.tutti("undo").exits(0).stdout
+	has(t, said, "notes.txt", "left touched: it is a repository of its own")
+	lacks(t, said, "quiet")
+}
