@@ -19,6 +19,9 @@ import (
 // MaxSchemaBytes bounds a schema, which is sent to the model whole.
 const MaxSchemaBytes = 64 << 10
 
+// maxSchemaDepth counts objects and arrays. The time to read a schema grows with its cube.
+const maxSchemaDepth = 64
+
 // patience bounds a check: some schemas take time exponential in an answer's depth.
 const patience = 10 * time.Second
 
@@ -84,7 +87,10 @@ func compact(data []byte) (json.RawMessage, error) {
 
 func resolve(data []byte) (*jsonschema.Resolved, error) {
 	if len(data) > MaxSchemaBytes {
-		return nil, fmt.Errorf("the schema is over %d KiB", MaxSchemaBytes>>10)
+		return nil, fmt.Errorf("the schema is over %d KiB; shorten it, and put what repeats under $defs", MaxSchemaBytes>>10)
+	}
+	if tooDeep(data) {
+		return nil, fmt.Errorf("the schema nests more than %d deep; put its inner parts under $defs", maxSchemaDepth)
 	}
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(data, &schema); err != nil {
@@ -99,6 +105,21 @@ func resolve(data []byte) (*jsonschema.Resolved, error) {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
 	}
 	return resolved, nil
+}
+
+func tooDeep(data []byte) bool {
+	tokens, depth := json.NewDecoder(bytes.NewReader(data)), 0
+	for tokens.UseNumber(); depth <= maxSchemaDepth; {
+		switch token, err := tokens.Token(); {
+		case err != nil: // the end, or a mistake that is reported later
+			return false
+		case token == json.Delim('{') || token == json.Delim('['):
+			depth++
+		case token == json.Delim('}') || token == json.Delim(']'):
+			depth--
+		}
+	}
+	return true
 }
 
 // lastFenced returns the last fenced block of text, or text if it has none.

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const maxJSONDepth = 32
+const maxJSONDepth, tooDeep = 32, "too deeply nested; simplify the file"
 
 // ParseJSON returns the entries of a document that is an object, or blank. Path
 // names it in errors. A key that is repeated is returned each time.
@@ -19,8 +19,11 @@ func ParseJSON(path, text string) ([]Field, error) {
 		return nil, nil
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
-		return nil, &Error{Path: path, Line: 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n"),
-			Message: fmt.Sprintf("not valid JSON (%v); it can have no comments, and no comma after a last item", syntax)}
+		message := fmt.Sprintf("not valid JSON (%v); it can have no comments, and no comma after a last item", syntax)
+		if strings.HasSuffix(syntax.Error(), "exceeded max depth") {
+			message = tooDeep
+		}
+		return nil, &Error{Path: path, Line: 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n"), Message: message}
 	}
 	return PickJSON(path, text, func([]string) bool { return true })
 }
@@ -55,7 +58,7 @@ func (r *jsonReader) value(node gjson.Result, keys []string, depth int) *Value {
 	value := &Value{Kind: Empty}
 	switch {
 	case depth > maxJSONDepth:
-		r.err = &Error{Path: r.path, Line: r.line, Message: "too deeply nested; simplify the file"}
+		r.err = &Error{Path: r.path, Line: r.line, Message: tooDeep}
 	case node.IsObject():
 		value.Kind = Mapping
 		node.ForEach(func(key, child gjson.Result) bool {
