@@ -159,6 +159,9 @@ func (p *pruner) sessions(ctx context.Context) error {
 			item.Kept = p.holdsWork(ctx, session.ID)
 		}
 		p.gone[session.ID] = p.settle(item, func(*Pruning) error {
+			if err := p.index.Discard(ctx); err != nil {
+				return err
+			}
 			return p.erase(p.index, session.ID, func() error {
 				now, err := p.store.Find(session.ID)
 				if err == nil && !now.Updated.Equal(session.Updated) {
@@ -224,12 +227,9 @@ func (p *pruner) contents(context.Context) error {
 	return err
 }
 
-func (p *pruner) shrink(ctx context.Context) error {
+func (p *pruner) shrink(context.Context) error {
 	if !p.Apply {
 		return nil
-	}
-	if err := p.index.Shrink(ctx); err != nil {
-		return err
 	}
 	err := p.store.Shrink()
 	if errors.Is(err, store.ErrBusy) {

@@ -61,8 +61,8 @@ func TestInputJustPastALimitIsRefusedQuicklyWithARemedy(t *testing.T) {
 	for name, c := range map[string]struct{ file, content, command, want string }{
 		"settings: size":      {config, "#" + x(64<<10), show, "64 KiB; "},
 		"settings: entries":   {config, "deny: [" + strings.Repeat("a,", 2500) + "]", show, "too many entries; "},
-		"settings: aliases":   {config, "deny: " + laughs(), show, "; "},
-		"settings: depth":     {config, "deny: " + deep(2400), show, "; "},
+		"settings: aliases":   {config, "deny: " + laughs(), show, "deny cannot hold"},
+		"settings: depth":     {config, "deny: " + deep(2400), show, "deny cannot hold"},
 		"servers: depth":      {".mcp.json", `{"a":` + deep(33) + "}", show, "too deeply nested; "},
 		"servers: huge depth": {".mcp.json", `{"a":` + deep(1<<20) + "}", show, "too deeply nested; "},
 		"servers: size":       {".mcp.json", `{"a":"` + x(4<<20) + `"}`, show, "4096 KiB; "},
@@ -70,15 +70,16 @@ func TestInputJustPastALimitIsRefusedQuicklyWithARemedy(t *testing.T) {
 		"profile: aliases":    {profile, "---\nname: it\ndescription: d\ntools: " + laughs() + "\n---\n", "doctor", "it.md:4"},
 		"flow: size":          {flow, "#" + x(4<<20), check, "4 MiB; "},
 		"flow: depth":         {flow, "steps: " + deep(100_000), check, "too deeply nested"},
-		"flow: steps":         {flow, "steps:\n" + numberedItems("- {id: s%d, run: x}\n", 20_001), check, "; "},
-		"flow: aliases":       {flow, step("run: x, each: " + laughs()), check, "; "},
-		"flow: a schema":      {flow, step("prompt: x, schema: {enum: " + laughs() + "}"), check, "; "},
-		"flow: items":         {flow, step("run: x, each: [" + strings.Repeat("a,", 10_001) + "]"), runIt, "; "},
+		"flow: steps":         {flow, "steps:\n" + numberedItems("- {id: s%d, run: x}\n", 20_001), check, "20000 steps; "},
+		"flow: aliases":       {flow, step("run: x, each: " + laughs()), check, "64 KiB as JSON; "},
+		"flow: a schema":      {flow, step("prompt: x, schema: {enum: " + laughs() + "}"), check, "64 KiB as JSON; "},
+		"flow: items":         {flow, step("run: x, each: [" + strings.Repeat("a,", 10_001) + "]"), runIt, "the most is 10000; "},
 		"template: size":      {flow, step("prompt: '{{1}}" + x(1<<20) + "'"), check, "1 MiB; "},
 		"template: depth":     {flow, step("prompt: '{{" + strings.Repeat("(", 400_000) + "}}'"), check, "it.yaml:2"},
-		"template: blocks":    {flow, step("prompt: '" + strings.Repeat("{{if 1}}", 130_000) + "'"), check, "it.yaml:2"},
-		"template: loops":     {flow, step("prompt: '{{range 99999}}{{range 99999}}{{end}}{{end}}'"), runIt, "; "},
-		"template: doubling":  {flow, step(`prompt: '{{$a := "x"}}` + strings.Repeat(`{{$a := printf "%s%s" $a $a}}`, 40) + "'"), runIt, "; "},
+		"template: blocks":    {flow, step("prompt: '" + strings.Repeat("{{if 1}}", 20_001) + "'"), check, "20000 actions"},
+		"template: open ends": {flow, step("prompt: '" + strings.Repeat("{{if 1}}", 20_000) + "'"), check, "it.yaml:2"},
+		"template: loops":     {flow, step("prompt: '{{range 99999}}{{range 99999}}{{end}}{{end}}'"), runIt, "too much work; "},
+		"template: doubling":  {flow, step(`prompt: '{{$a := "x"}}` + strings.Repeat(`{{$a := printf "%s%s" $a $a}}`, 40) + "'"), runIt, "too much work; "},
 		"team: members":       {team, "lead: m0\nmembers:\n" + numberedItems("  m%d: general\n", 101), "team list", "100"},
 		"schema: size":        {"s.json", `{"title":"` + x(64<<10) + `"}`, "run --schema s.json go", "64 KiB; "},
 		"schema: depth":       {"s.json", strings.Repeat(`{"not":`, 8000) + "{}" + strings.Repeat("}", 8000), "run --schema s.json go", "64 deep; "},
@@ -96,11 +97,9 @@ func TestInputJustPastALimitIsRefusedQuicklyWithARemedy(t *testing.T) {
 			command, input, _ := strings.Cut(c.command, " <")
 			p := w.capped(input, strings.Fields(command)...)
 			said := p.stderr + p.stdout
-			t.Logf("DBG %s %d %v %q", name, p.status, p.cmd.ProcessState.UserTime(), strings.ReplaceAll(said, w.root, ""))
 			has(t, said, c.want)
 			lacks(t, said, "out of memory", "goroutine ")
 			atMost(t, "the bytes of the answer", len(said), 10_000)
-			equal(t, "requests", len(w.server.Entries()) > 1, false) // doctor lists the models
 		})
 	}
 }

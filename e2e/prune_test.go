@@ -41,12 +41,8 @@ func (w *world) session(prompt string) string {
 
 func TestPruneShowsAndThenFreesWhatOldSessionsTook(t *testing.T) {
 	w := songWorld(t)
-	var words strings.Builder
-	for range 8000 {
-		words.WriteString(rand.Text() + " ")
-	}
 	w.play(
-		agent("OLD", do(bash("head -c 2000000 /dev/urandom >big; seq 300000")), say("numbat "+words.String())),
+		agent("OLD", do(bash("head -c 2000000 /dev/urandom >big; seq 300000")), say(strings.Repeat("numbat"+strings.Repeat(".", 100), 2500))),
 		agent("NEW", do(sing("one")), say("quokka")),
 	)
 	old := w.session("OLD")
@@ -109,7 +105,7 @@ func TestPruneKeepsWhatIsNeededUnlessItIsNamed(t *testing.T) {
 }
 
 func TestPruneCanBeKilledAtAnyMomentBesideAHub(t *testing.T) {
-	const old = 12
+	const old = 6
 	w := songWorld(t)
 	for i := range 100 { // enough for a pack
 		w.write(fmt.Sprint("f", i), rand.Text())

@@ -177,7 +177,7 @@ func (h *Host) Close() (err error) {
 		h.shell.Close()
 	}
 	if err := h.tracker.Close(); err != nil { // the work itself stands
-		h.Warn("some changes may not be undoable: " + err.Error())
+		h.Warn(err.Error())
 	}
 	if h.lock != nil {
 		err = h.lock.Close()

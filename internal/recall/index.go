@@ -88,7 +88,7 @@ func (x *Index) Sync(ctx context.Context) error {
 
 // Rebuild discards the index and indexes this project. Others follow when they are searched.
 func (x *Index) Rebuild(ctx context.Context) error {
-	if err := x.locked(ctx, func(context.Context) error { return x.discard() }); err != nil {
+	if err := x.Discard(ctx); err != nil {
 		return err
 	}
 	return x.Sync(ctx)
@@ -106,22 +106,10 @@ func (x *Index) Forget(session string) error {
 	})
 }
 
-// Shrink gives the room of forgotten entries back to the disk.
-func (x *Index) Shrink(ctx context.Context) error {
-	if _, err := os.Stat(x.path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return x.locked(ctx, func(ctx context.Context) error {
-		db, err := x.connect()
-		if err == nil {
-			_, err = db.ExecContext(ctx, "VACUUM")
-			err = errors.Join(err, db.Close())
-		}
-		if err != nil && ctx.Err() == nil { // this needs no room
-			return x.discard()
-		}
-		return err
-	})
+// Discard deletes the index, which is far quicker than forgetting many sessions.
+// Each project is indexed again when it is next searched.
+func (x *Index) Discard(ctx context.Context) error {
+	return x.locked(ctx, func(context.Context) error { return x.discard() })
 }
 
 // whenCurrent catches up, a batch to a transaction, and calls use in the last.

@@ -2,7 +2,9 @@ package turn
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/gob"
+	"hash/crc32"
 	"iter"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -22,13 +24,23 @@ type snapshot struct {
 func (s *State) Snapshot() ([]byte, error) {
 	var saved bytes.Buffer
 	err := gob.NewEncoder(&saved).Encode(snapshot{snapshotFormat, s})
-	return saved.Bytes(), err
+	return withChecksum(saved.Bytes()), err
+}
+
+// withChecksum is needed since gob decodes much damage to a state that is merely wrong.
+func withChecksum(data []byte) []byte {
+	return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+func intact(saved []byte) bool {
+	end := len(saved) - crc32.Size
+	return end > 0 && binary.BigEndian.Uint32(saved[end:]) == crc32.ChecksumIEEE(saved[:end])
 }
 
 // Load rebuilds a state from a snapshot, which may be nil, and the events after it.
 func Load(saved []byte, eventsAfter func(seq int64) iter.Seq2[*chat.Event, error]) (*State, error) {
 	s := New()
-	if cached := (snapshot{State: New()}); gob.NewDecoder(bytes.NewReader(saved)).Decode(&cached) == nil && cached.Format == snapshotFormat {
+	if cached := (snapshot{State: New()}); intact(saved) && gob.NewDecoder(bytes.NewReader(saved)).Decode(&cached) == nil && cached.Format == snapshotFormat {
 		s = cached.State
 	}
 	for e, err := range eventsAfter(s.Seq) {

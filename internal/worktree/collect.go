@@ -73,8 +73,8 @@ type Keep struct {
 	// Latest keeps the latest snapshot, which makes the next one quick.
 	Latest bool
 	// DryRun only counts, and does so as if the worktrees in Without were gone.
-	DryRun bool
-	Without    []string
+	DryRun  bool
+	Without []string
 }
 
 // Collect removes the histories of sessions that are gone, and then the contents

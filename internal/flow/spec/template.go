@@ -11,8 +11,8 @@ import (
 	"github.com/tutti/tutti/internal/config/userfile"
 )
 
-// maxTemplate bounds how deeply the parser recurses.
-const maxTemplate = 1 << 20
+// maxActions bounds how deeply the parser recurses.
+const maxTemplate, maxActions = 1 << 20, 20_000
 
 // template is the text of one key.
 type template struct {
@@ -46,6 +46,9 @@ func (r *flowReader) template(f userfile.Field, s *Step, sees sight) *template {
 		r.fault(f, "%s is a template of over %d MiB; shorten it", f.Key, maxTemplate>>20)
 		return nil
 	case !r.afford(f, entryCost*strings.Count(t.source, "{{")):
+		return nil
+	case strings.Count(t.source, "{{") > maxActions:
+		r.fault(f, "%s has more than %d actions in braces; use range, or split the step", f.Key, maxActions)
 		return nil
 	}
 	w := inspector{flowReader: r, use: use{template: t, step: s, sees: sees}}
