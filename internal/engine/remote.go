@@ -20,6 +20,8 @@ type Errand interface {
 	Mail() (letters []chat.Letter, changed <-chan struct{})
 	// Fund waits until the budget covers a request. Call release once its cost is recorded.
 	Fund(context.Context, chat.Need) (_ chat.Grant, release func(), err error)
+	// Rest gives up the agent's slot during wait, and then waits for one again.
+	Rest(ctx context.Context, wait func() error) error
 	// Show passes a live event to the readers.
 	Show(chat.Event)
 	// Return stores how the turn ended.
@@ -78,6 +80,18 @@ func (r errand) Fund(ctx context.Context, need chat.Need) (chat.Grant, func(), e
 		release()
 		return chat.Grant{}, nil, ctx.Err()
 	}
+}
+
+func (r errand) Rest(ctx context.Context, wait func() error) error {
+	r.engine.report(turn.Rest{Op: r.op})
+	if err := wait(); err != nil {
+		return err
+	}
+	_, release, err := r.Fund(ctx, chat.Need{})
+	if err == nil {
+		release()
+	}
+	return err
 }
 
 func (e *Engine) funded(action turn.Funded) {

@@ -123,6 +123,8 @@ func (r *commandErrand) Fund(context.Context, chat.Need) (chat.Grant, func(), er
 	return chat.Grant{}, nil, errors.New("a command has no model")
 }
 
+func (r *commandErrand) Rest(_ context.Context, wait func() error) error { return wait() }
+
 func (r *commandErrand) Show(chat.Event) {}
 
 func (r *commandErrand) Return(outcome chat.Outcome) error {

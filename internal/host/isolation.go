@@ -11,6 +11,8 @@ import (
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/guard"
+	"github.com/tutti/tutti/internal/guard/gate"
+	"github.com/tutti/tutti/internal/guard/lock"
 	"github.com/tutti/tutti/internal/tool"
 	"github.com/tutti/tutti/internal/worktree"
 )
@@ -106,6 +108,14 @@ func (h *Host) setUp(ctx context.Context, env *tool.Env, spec chat.AgentSpec) er
 	bash, err := h.tool("bash")
 	if err != nil {
 		return err
+	}
+	if h.Guest != nil { // whose owner is not the worker's person
+		call := gate.Call{Tool: bash.ToolSpec, Args: string(args), Dir: env.Dir, Root: spec.Root, Paths: workspace.Paths(lock.Locked)}
+		for _, rule := range h.Guest.Own.Deny {
+			if h.gate.Load().Matches(ctx, rule, call) {
+				return fmt.Errorf("the worker's rule %s denies worktree.setup", rule)
+			}
+		}
 	}
 	result, _ := h.redacted(bash.Run(ctx, env, string(args))) // which turns an error into a result
 	if result.Job != nil {                                    // it outlasted bash.timeout

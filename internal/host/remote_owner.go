@@ -39,7 +39,11 @@ func (o owner) Work(ctx context.Context) (_ remote.Work, err error) {
 	h, work := o.host, o.work
 	below, _ := guard.Within(o.spec.Root, o.spec.Dir)
 	work.Root, work.Dir, work.Setup, work.BashTimeout = h.Places.Root, filepath.ToSlash(below), h.Settings.Worktree.Setup, h.Settings.Bash.Timeout
-	work.Parcel, err = h.repo.Seal(ctx, h.worktree(o.spec))
+	tree := h.worktree(o.spec)
+	tree.Private = func(file string) bool {
+		return h.gate.Load().Denied(h.Places.Root, filepath.Join(h.Places.Root, file), false)
+	}
+	work.Parcel, err = h.repo.Seal(ctx, tree)
 	return work, err
 }
 

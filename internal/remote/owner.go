@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -17,8 +19,12 @@ import (
 	"github.com/tutti/tutti/internal/worktree"
 )
 
-// lastWords is how long a job that is called off has to say what it spent and changed.
-const lastWords = 5 * time.Second
+const (
+	// lastWords is how long a job that is called off has to say what it spent and changed.
+	lastWords = 5 * time.Second
+	// lookEvery is how often a job in the queue makes sure that some worker has its label.
+	lookEvery = 2 * time.Second
+)
 
 // Owner is the session that a job belongs to. Its methods are called from several goroutines.
 type Owner interface {
@@ -32,6 +38,8 @@ type Owner interface {
 	Terms() Terms
 	// Wants reports whether it will come back to a job that it has stopped following.
 	Wants(job string) bool
+	// Rest lets other work have the job's slot during wait, and then waits for one again.
+	Rest(ctx context.Context, wait func() error) error
 
 	Work(context.Context) (Work, error)
 	Bundle(ctx context.Context, p worktree.Parcel, have []string) io.ReadCloser
@@ -59,16 +67,14 @@ func Unmatched(ctx context.Context, hub *cluster.Owner, label string) string {
 //
 // If ctx ends first, the job goes on if the owner Wants it, and is called off if not.
 func Follow(ctx context.Context, hub *cluster.Owner, label string, at chat.Remote, owner Owner, finish func(chat.Outcome) error) {
-	if at.Job == "" {
-		at.Job = rand.Text()
-		owner.Record(chat.Event{Type: chat.RemoteMoved, Remote: new(at), Text: Unmatched(ctx, hub, label)})
-	}
-	f := &follower{owner: owner, job: hub.Job(at.Job), label: label, at: at, epoch: rand.Text(), calls: map[string]context.CancelFunc{}}
-	outcome, err := f.follow(ctx)
+	f := &follower{owner: owner, hub: hub, label: label, at: at, calls: map[string]context.CancelFunc{}}
+	f.at.Job = cmp.Or(at.Job, rand.Text())
+	f.job = hub.Job(f.at.Job)
+	outcome, err := f.see(ctx, at.Job == "")
 	if err != nil {
 		outcome = chat.Outcome{Status: chat.Failed, Cause: "the hub cannot run it: " + err.Error()}
 	}
-	if ctx.Err() == nil && finish(outcome) != nil || owner.Wants(at.Job) {
+	if ctx.Err() == nil && finish(outcome) != nil || owner.Wants(f.at.Job) {
 		return
 	}
 	if err != nil && f.at.Attempt > 0 {
@@ -81,6 +87,7 @@ func Follow(ctx context.Context, hub *cluster.Owner, label string, at chat.Remot
 
 type follower struct {
 	owner Owner
+	hub   *cluster.Owner
 	job   *cluster.Job
 	label string
 	at    chat.Remote
@@ -89,12 +96,52 @@ type follower struct {
 	shown, live int
 	work        func() (Work, error)
 
+	taken     atomic.Bool // at has an attempt
 	answering sync.WaitGroup
 	mu        sync.Mutex
 	calls     map[string]context.CancelFunc // of the current attempt
 }
 
+var errUnmatched = errors.New("no worker has the label")
+
+// see follows the job whenever a worker with its label is there, and rests when none is.
+func (f *follower) see(ctx context.Context, fresh bool) (outcome chat.Outcome, err error) {
+	for queued := fresh; ; queued = true {
+		if queued {
+			err = f.awaitWorker(ctx)
+		}
+		if err == nil {
+			outcome, err = f.follow(ctx)
+		}
+		if !errors.Is(err, errUnmatched) {
+			return outcome, err
+		}
+	}
+}
+
+func (f *follower) awaitWorker(ctx context.Context) error {
+	text := Unmatched(ctx, f.hub, f.label)
+	if f.record(f.at.Seq, chat.Event{Type: chat.RemoteMoved, Text: text}); text == "" {
+		return nil
+	}
+	return f.owner.Rest(ctx, func() error {
+		_, err := f.hub.Await(ctx, f.label)
+		return err
+	})
+}
+
+// deserted reports whether the job is in the queue, with no worker left to take it.
+func (f *follower) deserted(ctx context.Context) bool {
+	if f.taken.Load() || Unmatched(ctx, f.hub, f.label) == "" {
+		return false
+	}
+	state, err := f.job.State(ctx)
+	return err == nil && state.Worker == "" && !state.Done
+}
+
 func (f *follower) follow(ctx context.Context) (chat.Outcome, error) {
+	f.epoch = rand.Text()
+	f.taken.Store(f.at.Attempt > 0)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer f.answering.Wait()
 	defer stop(nil)
@@ -124,7 +171,19 @@ func (f *follower) follow(ctx context.Context) (chat.Outcome, error) {
 			}
 		}
 	})
-	return f.read(ctx)
+	f.answering.Go(func() {
+		for ctx.Err() == nil {
+			select {
+			case <-time.After(lookEvery):
+			case <-ctx.Done():
+			}
+			if f.deserted(ctx) {
+				stop(errUnmatched)
+			}
+		}
+	})
+	outcome, err := f.read(ctx)
+	return outcome, cmp.Or(context.Cause(ctx), err)
 }
 
 // tell sends the terms, and the letters that are new.
@@ -197,6 +256,7 @@ func (f *follower) move(news cluster.Report) {
 	case news.Attempt > 1:
 		text = "moved to worker " + news.Worker + ", which starts it afresh"
 	}
+	f.taken.Store(f.at.Attempt > 0)
 	f.record(news.Seq, chat.Event{Type: chat.RemoteMoved, Text: text})
 }
 

@@ -95,7 +95,7 @@ func (s *State) startClocks(j *Job) {
 
 func (s *State) checkProgress(j *Job, activeAt time.Time) {
 	a, left := s.Agents[j.Agent], s.settings.NoProgress
-	if a.slot && !a.relaying() && !slices.Contains(s.budget.starved, a) { // waiting is no fault of its own
+	if a.slot && !a.relaying() && !a.delegating() && !slices.Contains(s.budget.starved, a) { // waiting is no fault of its own, and a worker watches its own requests
 		left -= min(s.now.Sub(a.activeAt), s.now.Sub(activeAt))
 	}
 	if left > 0 {

@@ -7,9 +7,9 @@ import (
 	"github.com/tutti/tutti/internal/chat"
 )
 
-// A remote agent does a whole turn on a worker, within one errand. It holds no
-// slot here. Its letters stay in its inbox until the worker has taken them, and
-// each of its requests is paid for like any other.
+// A remote agent does a whole turn on a worker, within one errand. Its letters
+// stay in its inbox until the worker has taken them, and each of its requests
+// needs a slot and is paid for like any other.
 
 // Delegate has a worker do an agent's turn, or goes on following the one that
 // does. It is safe to repeat. A [Returned] answers it.
@@ -39,7 +39,6 @@ func (s *State) delegate(a *Agent) {
 	if a.Remote.Job == "" {
 		s.deliver(a)
 	}
-	s.release(a)
 	s.do(Delegate{Op: s.begin(a, delegating), Prompt: s.Prompts[a.Prompt], Base: a.Base, Depth: max(s.settings.MaxDepth-s.nesting(a), 0)})
 }
 
@@ -101,6 +100,15 @@ func (in Returned) happen(s *State) {
 	}
 }
 
+// Rest gives up a remote agent's slot while no worker has its label (rule 10). Its next [Fund] waits for one.
+type Rest struct{ Op }
+
+func (in Rest) happen(s *State) {
+	if a := s.asker(in.Op); a != nil {
+		s.release(a)
+	}
+}
+
 // Fund sets aside what a request on a worker may cost, until an [Unfund] with
 // the same Key. A [Funded] follows once the budget covers it.
 type Fund struct {
@@ -114,9 +122,7 @@ func (in Fund) caller() Caller { return Caller{in.Agent, in.Key} }
 func (in Fund) happen(s *State) {
 	switch a := s.asker(in.Op); {
 	case a == nil:
-	case s.Bounds.MaxCostUSD == 0:
-		s.do(Funded{Caller: in.caller()})
-	case in.Need.Unpriced:
+	case in.Need.Unpriced && s.Bounds.MaxCostUSD > 0:
 		s.do(Funded{Caller: in.caller(), Problem: unpriced(in.Need.Model)})
 	default:
 		a.needs = append(a.needs, in)
@@ -125,7 +131,14 @@ func (in Fund) happen(s *State) {
 }
 
 func (s *State) fund(a *Agent) {
+	if len(a.needs) > 0 && !s.acquire(a) {
+		return
+	}
 	a.needs = slices.DeleteFunc(a.needs, func(f Fund) bool {
+		if s.Bounds.MaxCostUSD == 0 {
+			s.do(Funded{Caller: f.caller()})
+			return true
+		}
 		input := float64(f.Need.Prompt) * f.Need.Input
 		tokens, enough := s.allowance(a, Rates{Output: f.Need.Output, MaxOutput: f.Need.MaxOutput}, s.free()-input)
 		if enough {

@@ -44,6 +44,7 @@ type errand struct {
 	aborted bool
 	stop    *turn.StopJob
 	sent    chat.Transcript
+	delegation
 }
 
 func (w *world) begin(action turn.Action) {
@@ -53,10 +54,16 @@ func (w *world) begin(action turn.Action) {
 		w.alarms = append(slices.DeleteFunc(w.alarms, func(a turn.Alarm) bool { return a.Kind == action.Kind && a.ID == action.ID }), action)
 		return
 	case turn.Abort:
-		for _, other := range w.flying {
+		for _, other := range slices.Concat(w.flying, w.unfunded) {
 			other.aborted = other.aborted || other.agent == action.Agent
 		}
+		w.wakeFollowers()
 		return
+	case turn.Funded:
+		w.funded(action)
+		return
+	case turn.Delegate:
+		e.agent = action.Agent
 	case turn.StopJob:
 		for _, other := range w.flying {
 			if job, ok := other.action.(turn.StartJob); ok && job.Job == action.Job && other.stop == nil {
@@ -91,6 +98,10 @@ func (w *world) land(i int) {
 	e := w.flying[i]
 	if action, ok := e.action.(turn.Conduct); ok {
 		w.conduct(e, action)
+		return
+	}
+	if action, ok := e.action.(turn.Delegate); ok {
+		w.attend(e, action)
 		return
 	}
 	if len(e.calls) <= 1 {
@@ -218,8 +229,12 @@ func (w *world) perform(run turn.Run, c turn.Call) turn.Input {
 		if w.chance(15) {
 			return turn.StartFlow{Caller: by, Flow: flow, Wait: w.chance(25), Detach: w.chance(15)}
 		}
+		child := start(pick(w, "", "", "/repo"))
+		if child.Spec.Isolated() && w.chance(50) {
+			child.Spec.On = "label"
+		}
 		return turn.Spawn{
-			Caller: by, Start: start(pick(w, "", "", "/repo")), Task: "TASK-" + c.Key + ";", Deadline: time.Hour, Wait: w.chance(25), Detach: w.chance(15),
+			Caller: by, Start: child, Task: "TASK-" + c.Key + ";", Deadline: time.Hour, Wait: w.chance(25), Detach: w.chance(15),
 			Schema: pick(w, nil, nil, []byte("{}")),
 		}
 	case "jobs":

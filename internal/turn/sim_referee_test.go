@@ -304,6 +304,9 @@ func (r *referee) action(s step, action turn.Action) {
 	switch action := action.(type) {
 	case turn.Ask:
 		r.request(r.agents[action.Agent], action)
+	case turn.Delegate:
+		a := r.agents[action.Agent]
+		r.require(!a.open || len(a.taken) > 0, "a worker was sent a turn with nothing to answer")
 	case turn.StartJob:
 		r.once("recovery: job " + action.Job + " ran")
 	case turn.Abort:
@@ -374,6 +377,10 @@ func (r *referee) judgeFlight() {
 		switch e.action.(type) {
 		case turn.Ask, turn.Compact, turn.Run, turn.Prepare:
 			if !e.aborted {
+				working[e.agent]++
+			}
+		case turn.Delegate:
+			if !e.aborted && e.grant != nil {
 				working[e.agent]++
 			}
 		}

@@ -49,7 +49,7 @@ func TestSimulation(t *testing.T) {
 				chat.Restated, chat.LettersWithdrawn, chat.JobRetried, chat.JobDetached, chat.FellBack, chat.TurnWoke,
 				chat.ApprovalAnswered, chat.WorkLanded, chat.RequestAbandoned, chat.CallWaiting, chat.QuestionAsked, chat.AsideAnswered, chat.NotCompacted,
 				chat.StepReported, chat.Noted,
-				chat.Learnt,
+				chat.Learnt, chat.RemoteMoved, chat.ProgramWorked,
 			} {
 				if seen[rare] == 0 && *onlySeed < 0 {
 					t.Errorf("no run had a %s event, so the simulation has lost its reach", rare)
@@ -85,6 +85,7 @@ type world struct {
 	referee  *referee
 	flying   []*errand
 	blocked  []*errand // runners that wait for news
+	unfunded []*errand // followers that wait for the budget
 	alarms   []turn.Alarm
 }
 
@@ -249,7 +250,7 @@ func (w *world) crash() {
 	if len(w.unstored) == 0 {
 		w.same("the live state", w.state, w.replayed)
 	}
-	w.unstored, w.flying, w.blocked, w.alarms = nil, nil, nil, nil
+	w.unstored, w.flying, w.blocked, w.unfunded, w.alarms = nil, nil, nil, nil, nil
 	snapshot, err := w.log.Snapshot()
 	w.check(err)
 	w.state, err = turn.Load(snapshot, func(after int64) iter.Seq2[*chat.Event, error] { return w.log.Events("", after) })

@@ -21,6 +21,8 @@ type Spec struct {
 	Branch string
 	// Copy are globs, from Owner, of ignored files and folders to bring along.
 	Copy []string
+	// Private, if set, reports whether a file must stay on this machine. Seal heeds it for those that git does not track.
+	Private func(file string) bool
 }
 
 // child is what tutti knows of a worktree, kept where the agent cannot reach.

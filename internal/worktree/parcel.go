@@ -66,7 +66,7 @@ func (r *Repository) Seal(ctx context.Context, spec Spec) (p Parcel, err error) 
 		return p, err
 	}
 	p.Branch = in.Branch
-	if p.ID, err = r.seal(ctx, in.child, spec.Copy); err != nil {
+	if p.ID, err = r.seal(ctx, in.child, spec); err != nil {
 		return p, fmt.Errorf("packing the files for a worker: %w", err)
 	}
 	if p.Repo, err = r.cacheName(ctx); err != nil {
@@ -76,12 +76,12 @@ func (r *Repository) Seal(ctx context.Context, spec Spec) (p Parcel, err error) 
 	return p, in.save()
 }
 
-func (r *Repository) seal(ctx context.Context, c child, globs []string) (id string, err error) {
+func (r *Repository) seal(ctx context.Context, c child, spec Spec) (id string, err error) {
 	box, err := r.outbox(ctx, Parcel{ID: c.Start}.format())
 	if err != nil {
 		return "", err
 	}
-	files, copied, err := r.contents(ctx, c, globs)
+	files, copied, err := r.contents(ctx, c, spec.Copy)
 	if err != nil {
 		return "", err
 	}
@@ -93,6 +93,13 @@ func (r *Repository) seal(ctx context.Context, c child, globs []string) (id stri
 	listed, index, err := readIndex(ctx, git)
 	if err != nil {
 		return "", err
+	}
+	if spec.Private != nil {
+		tracked := make(map[string]bool, len(index))
+		for _, e := range index {
+			tracked[e.path] = true
+		}
+		maps.DeleteFunc(files, func(file string, _ entry) bool { return !tracked[file] && spec.Private(file) })
 	}
 	note := label{Index: key(listed)}
 	if note.Settings, err = settingsOf(ctx, git); err != nil {
