@@ -67,7 +67,8 @@ func Transport() *http.Transport {
 	return t
 }
 
-var errSilent = errors.New("the network is silent")
+// A call that fails with errSilent was not sent, and one with errUnanswered was.
+var errSilent, errUnanswered = errors.New("the network is silent"), errors.New("the network has gone silent")
 
 // lostError says that the hub gave no answer. The request may have reached it.
 type lostError struct {
@@ -111,7 +112,7 @@ func timedOut(err error) bool {
 // call makes one attempt. A deadline of ctx stands in for answerWithin.
 func (c *Client) call(ctx context.Context, o *operation, in, out any) error {
 	if c.silent.Load() {
-		return c.lostInSilence(errSilent)
+		return c.lostInSilence(false)
 	}
 	limited := ctx
 	if _, given := ctx.Deadline(); !o.slow && !given {
@@ -131,15 +132,19 @@ func (c *Client) call(ctx context.Context, o *operation, in, out any) error {
 	case err != nil && ctx.Err() != nil:
 		return ctx.Err()
 	case isLost(err) && c.silent.Load():
-		return c.lostInSilence(errors.New(errSilent.Error())) // not errSilent itself: this one was sent
+		return c.lostInSilence(true)
 	}
 	return err
 }
 
 // lostInSilence cannot tell whether it is the way to the hub that is silent, or the way on to the worker.
-func (c *Client) lostInSilence(cause error) error {
+func (c *Client) lostInSilence(sent bool) error {
+	code, cause := WorkerAway, errSilent
+	if sent {
+		code, cause = WorkerLost, errUnanswered
+	}
 	if c.Worker != "" {
-		cause = fmt.Errorf("%w on the way to worker %s", cause, c.Worker)
+		return &lostError{c.URL, &Error{Code: code, Message: "no answer from " + c.Place() + ": the network is silent"}}
 	}
 	return &lostError{c.URL, cause}
 }

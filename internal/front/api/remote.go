@@ -263,6 +263,10 @@ func (r *remote) Cancel(id string) error {
 }
 
 func (r *remote) Answer(agent, key string, answer tutti.Answer) error {
+	if hub := r.home.Hub; hub.Worker != "" && answer == tutti.AllowAlways { // it would refuse, and the question has left the screen
+		answer = tutti.AllowSession
+		r.warn(hub.Peer() + " keeps no lasting approval from a hub, so this one holds for the session")
+	}
 	return tell(r, "session.answer", func(s which) answerIn { return answerIn{call{s, agent, key}, answer} })
 }
 
