@@ -38,6 +38,7 @@ func TestASwitchFromClaudeCode(t *testing.T) {
 	has(t, w.tutti("trust").exits(0).stdout, `.claude/settings.json: hooks.PreToolUse: for Bash run echo ran >>"$CLAUDE_PROJECT_DIR/hooked"`)
 	lacks(t, work().stderr, "ignored")
 	equal(t, "the hook", w.read("hooked"), "ran\n")
+	has(t, w.run("LEAD", "--mode", "full").stderr, "what your ask rules cover runs unasked")
 	has(t, w.tutti("doctor").exits(0).stdout, "hooks     PreToolUse Bash", "settings.json:1: statusLine is ignored", `scout.md:4: "NotebookEdit" is ignored`)
 }
 

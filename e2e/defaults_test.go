@@ -45,15 +45,6 @@ func TestWhatAScriptLeavesForGitToRunIsTold(t *testing.T) {
 	once(t, heard(w.last("LEAD")), ".git/hooks/pre-push", "core.hookspath in ")
 }
 
-func TestAnAskRuleHoldsInModeFull(t *testing.T) {
-	w := lockedWorld(t)
-	w.configure("ask: [bash(touch release), edit(gen/**)]")
-	told, _ := w.attempt([]string{"--mode", "full"}, bash("true && env touch release"), write("gen/a", "x"), bash("touch other"), bash("git reset --hard"))
-	equal(t, "verdicts", verdicts(told), "--++")
-	has(t, told[0], "bash(touch release) asks first")
-	w.holds("release", "", "gen/a", "")
-}
-
 func TestWhatHooksAddToAPromptReachesAFlowsAgents(t *testing.T) {
 	w := newWorld(t)
 	w.hooks("SessionStart", "", "echo the branch is main", "UserPromptSubmit", "", "echo it is raining")

@@ -31,6 +31,9 @@ func (h *Host) SetMode(mode string) (turn.SetMode, error) {
 		return turn.SetMode{}, err
 	}
 	h.gate.Store(g)
+	if g.Mode() == gate.Full && len(h.Settings.Ask) > 0 { // Claude Code's hold in every mode
+		h.Warn("mode full asks nothing, so what your ask rules cover runs unasked; 'tutti config ask' lists them")
+	}
 	return turn.SetMode{Mode: mode, Notice: g.Mode().Notice()}, nil
 }
 

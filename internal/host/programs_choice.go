@@ -28,10 +28,10 @@ func (p program) consent(ctx context.Context, agent model.Agent, seat *programSe
 		return err
 	}
 	lasting, err := h.Store.Grants(h.Places.Root)
-	if err != nil || seat.approved == p.Name || slices.Contains(standing.Grants, request.Rule) || slices.Contains(lasting, request.Rule) {
+	if err != nil || h.mode() == gate.Full || seat.approved == p.Name || slices.Contains(standing.Grants, request.Rule) || slices.Contains(lasting, request.Rule) {
 		return err
 	}
-	if p.ruleAbout(ctx, h.Settings.Ask) == "" && (h.mode() == gate.Full || p.chosen(standing) || p.ruleAbout(ctx, h.Settings.Allow) != "") {
+	if p.ruleAbout(ctx, h.Settings.Ask) == "" && (p.chosen(standing) || p.ruleAbout(ctx, h.Settings.Allow) != "") {
 		return nil
 	}
 	request.Reason = fmt.Sprintf("the commands of %s can read its login", p.Name)

@@ -77,7 +77,7 @@ func (p program) unbound(mode gate.Mode) error {
 // asksOnce returns why a person must approve each turn of a program that would not ask within it, or "".
 func (p program) asksOnce(mode gate.Mode) string {
 	switch rule := ruleOn(p.host.Settings.Ask, workTools...); {
-	case p.Asks:
+	case p.Asks || mode == gate.Full:
 	case mode == gate.Ask:
 		return "mode ask asks before each change, and " + p.Name + " may make any in this turn without asking"
 	case mode == gate.Auto && !p.host.lock.Enforced():

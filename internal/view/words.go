@@ -18,7 +18,7 @@ func ModeEffect(mode string) string {
 	case "auto":
 		return "works freely in the repository; asks before harm"
 	}
-	return "no Repo Lock; only ask rules ask"
+	return "no Repo Lock, and asks nothing"
 }
 
 // NamesModel reports whether a warning only says which model was chosen, for a view that shows that anyway.

@@ -103,7 +103,7 @@ func New(config Config) (*Gate, error) {
 	if g.allow, err = g.parse(config.Allow...); err != nil {
 		return nil, err
 	}
-	if len(config.Ask) > 0 {
+	if len(config.Ask) > 0 && g.mode != Full {
 		if g.asking, err = g.matching(config.Ask...); err != nil {
 			return nil, err
 		}
