@@ -34,7 +34,7 @@ func FuzzProgramOutput(f *testing.F) {
 				t.Fatal(err)
 			}
 			r := &run{Program: program, calls: map[string]chat.Block{}}
-			r.process = &shell.Program{Stdin: stdin}
+			r.process, r.ended = &shell.Program{Stdin: stdin}, true // so that no timer is set to stop it
 			r.Permit = func(context.Context, chat.Block) (string, error) { return "", errors.New("no") }
 			r.Notify = func(e chat.Event) {
 				if err := json.NewEncoder(io.Discard).Encode(e); err != nil || !e.Whole() {
@@ -46,7 +46,7 @@ func FuzzProgramOutput(f *testing.F) {
 			}
 			speaker := program.speak(r)
 			for line := range strings.Lines(output) {
-				if json.Valid([]byte(line)) && !r.ended {
+				if json.Valid([]byte(line)) {
 					speaker.take(t.Context(), gjson.Parse(line))
 				}
 			}
