@@ -163,7 +163,7 @@ func (tc misfortune) befalls(w *world, outside *natsCluster) {
 
 func TestFilesPastAMessagesSizeTravelAndTheTokenDoesNot(t *testing.T) {
 	w := newWorld(t)
-	big := make([]byte, 6<<20)
+	big := make([]byte, 2<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(big)
 	w.write("big.bin", string(big))
 	w.play(

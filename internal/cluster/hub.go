@@ -231,14 +231,13 @@ func (x *exchange) close() {
 	}
 }
 
-// spawn runs a task that close waits for, and reports false if it is too late.
-func (x *exchange) spawn(task func()) bool {
+// spawn runs a task that close waits for, unless it is too late.
+func (x *exchange) spawn(task func()) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.life.Err() == nil {
 		x.tasks.Go(task)
 	}
-	return x.life.Err() == nil
 }
 
 // step returns the context for one step in JetStream.

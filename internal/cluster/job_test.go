@@ -90,17 +90,18 @@ func TestLiveReportsKeepTheirPlace(t *testing.T) {
 
 func TestPayloadsPastAMessagesSizeSurviveRestarts(t *testing.T) {
 	s := newSite(t, long)
-	big := make([]byte, 9<<20+1)
+	big := make([]byte, maxWorkers*maxHello+2*piece) // past the embedded server's limit
 	_, _ = rand.NewChaCha8([32]byte{}).Read(big)
+	body := big[:1<<20+1] // past the usual one
 	j := s.offer("j", "w")
-	check(t, j.Order(s.ctx, "task", big))
+	check(t, j.Order(s.ctx, "task", body))
 	l := s.worker("w", 1).take()
-	equal(t, bytes.Equal(pull(t, l.Orders(s.ctx))().Body, big), true)
+	equal(t, bytes.Equal(pull(t, l.Orders(s.ctx))().Body, body), true)
 	check(t, l.Put(s.ctx, "changes", io.MultiReader(bytes.NewReader(big[:1<<20]), restarter{s}, bytes.NewReader(big[1<<20:]))))
-	check(t, l.Report(s.ctx, big))
+	check(t, l.Report(s.ctx, body))
 	report := pull(t, j.Reports(s.ctx, 0))
 	report()
-	equal(t, bytes.Equal(report().Body, big), true)
+	equal(t, bytes.Equal(report().Body, body), true)
 	equal(t, text(j.Get(s.ctx, 1, "changes")) == string(big), true)
 	check(t, j.Put(s.ctx, "empty", strings.NewReader("")))
 	equal(t, text(l.Get(s.ctx, "empty")), "")
