@@ -227,7 +227,7 @@ func (f *follower) read(ctx context.Context) (chat.Outcome, error) {
 				f.stream(r.Event)
 			}
 		case current && r.Result != nil:
-			return f.conclude(ctx, *r.Result)
+			return f.conclude(ctx, *r.Result), nil
 		default:
 			f.take(ctx, news, r)
 		}
@@ -288,13 +288,13 @@ func (f *follower) take(ctx context.Context, news cluster.Report, r report) {
 }
 
 // conclude leaves the result unrecorded, so that it is read again if the owner dies before its end is stored.
-func (f *follower) conclude(ctx context.Context, r result) (chat.Outcome, error) {
+func (f *follower) conclude(ctx context.Context, r result) chat.Outcome {
 	outcome := believed(r.Outcome)
 	if outcome.Status != chat.Done {
 		outcome.Cause = "on worker " + f.at.Worker + ": " + outcome.Cause
 	}
 	if !r.Changes {
-		return outcome, nil
+		return outcome
 	}
 	note, err := f.unpack(ctx)
 	if err != nil {
@@ -302,7 +302,7 @@ func (f *follower) conclude(ctx context.Context, r result) (chat.Outcome, error)
 	} else if note != "" {
 		f.record(f.at.Seq, chat.Event{Type: chat.WorkLanded, Text: cut(note, maxLine)})
 	}
-	return outcome, nil
+	return outcome
 }
 
 func (f *follower) unpack(ctx context.Context) (note string, err error) {
