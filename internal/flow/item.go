@@ -182,7 +182,7 @@ func backOff(n int, first, most time.Duration) time.Duration { return min(first<
 
 // moved tells where a command is among the workers.
 func (it *item) moved(waiting bool, where string) {
-	news := chat.Step{Name: it.ID, Item: it.number, Title: it.title(), Status: chat.Running, Cause: where}
+	news := chat.Step{Name: it.ID, Item: it.number, Title: it.title(), Status: chat.Running, Cause: strings.TrimPrefix(where, "running ")}
 	if waiting {
 		news.Status = chat.Waiting
 	}

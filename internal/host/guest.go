@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -44,7 +45,7 @@ func (g *Guest) Settings() config.Config {
 	maps.DeleteFunc(s.MCP, func(name string, _ config.MCPServer) bool { return !slices.Contains(rules.Servers, name) })
 	s.Worktree, s.Bash.Timeout, s.Learning.Enabled = config.Worktree{Setup: g.Work.Setup, Merge: "auto"}, g.Work.BashTimeout, false
 	if a := g.Work.Agent; a != nil {
-		s.Model, s.Effort, s.Personality = a.Model, a.Effort, a.Personality
+		s.Model, s.Effort, s.Personality = cmp.Or(a.Model, s.Model), a.Effort, a.Personality
 		s.MaxAgents, s.MaxDepth, s.MaxSteps = min(s.MaxAgents, a.MaxAgents), min(s.MaxDepth, a.MaxDepth), min(s.MaxSteps, a.MaxSteps)
 	}
 	return s
@@ -119,6 +120,10 @@ func (h *Host) keepLocked(ctx context.Context, call gate.Call, decision *gate.De
 
 // checkGuestModel keeps a job from the providers that the worker's person has not set up.
 func (h *Host) checkGuestModel(ref string) error {
+	if ref == "" { // its owner has no model, so it gets the worker's default
+		_, err := h.models.Default()
+		return err
+	}
 	_, err := h.Target(ref)
 	return errors.Join(err, h.models.CheckPick(ref, h.Guest.Own.Model, h.Guest.Own.FallbackModel))
 }

@@ -73,15 +73,17 @@ func (c *Checkout) fill(ctx context.Context) error {
 	if err := object.WriteFile(filepath.Join(v.dir, "info", "attributes"), []byte("* -text -filter -ident -working-tree-encoding\n")); err != nil {
 		return err
 	}
-	files, err := c.extract(ctx, v, filesFolder, c.Root)
+	files, err := v.folders(ctx, c.parcel.ID)
 	if err != nil {
 		return err
 	}
-	if _, err := c.extract(ctx, v, copiedFolder, c.Root); err != nil {
-		return err
-	}
-	if _, err := c.extract(ctx, v, gitFolder, filepath.Join(c.dir, "git")); err != nil {
-		return err
+	for _, part := range [][2]string{{filesFolder, c.Root}, {copiedFolder, c.Root}, {gitFolder, filepath.Join(c.dir, "git")}} {
+		if err = os.MkdirAll(part[1], 0o777); err == nil && files[part[0]] != nil {
+			err = c.extract(ctx, v, part[0], part[1])
+		}
+		if err != nil {
+			return err
+		}
 	}
 	if err := c.makeGitDir(ctx); err != nil {
 		return err
@@ -92,23 +94,16 @@ func (c *Checkout) fill(ctx context.Context) error {
 	if err := save(c.repo.childPath(c.Root, "record"), c.child()); err != nil {
 		return err
 	}
-	return c.stamp(ctx, files)
+	return c.stamp(ctx, files[filesFolder])
 }
 
-// extract writes out one of the parcel's folders, and lists it.
-func (c *Checkout) extract(ctx context.Context, v vault, folder, to string) ([]string, error) {
-	if err := os.MkdirAll(to, 0o777); err != nil {
-		return nil, err
-	}
-	files, err := v.filesOf(ctx, c.parcel.ID, folder)
-	if err != nil || len(files) == 0 {
-		return nil, err
-	}
+// extract writes out one of the parcel's folders.
+func (c *Checkout) extract(ctx context.Context, v vault, folder, to string) error {
 	git := v.call
 	git.dir, git.options = to, []string{"--git-dir=" + v.dir, "--work-tree=" + to, "-c", "checkout.workers=0", "-c", fmt.Sprint("core.bigFileThreshold=", MaxFileSize)}
 	git.environ = append(slices.Clip(git.environ), "GIT_INDEX_FILE="+filepath.Join(v.dir, "index-"+path.Clean(folder)))
-	_, err = git.run(ctx, "read-tree", "-u", "--reset", c.parcel.ID+":"+folder)
-	return files, err
+	_, err := git.run(ctx, "read-tree", "-u", "--reset", c.parcel.ID+":"+folder)
+	return err
 }
 
 // makeGitDir takes from the owner only what cannot name a program.

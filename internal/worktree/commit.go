@@ -158,11 +158,13 @@ func (b builder) addIndex(entries []staged, here map[string]int64) {
 	}
 }
 
-// filesOf lists the files of a commit's folder, which may be absent.
-func (v vault) filesOf(ctx context.Context, id, folder string) (files []string, err error) {
-	out, err := v.bounded(ctx, "ls-tree", "-r", "-z", "--name-only", id, "--", folder)
+// folders lists the files of a parcel that are checked out, by folder.
+func (v vault) folders(ctx context.Context, id string) (map[string][]string, error) {
+	out, err := v.bounded(ctx, "ls-tree", "-r", "-z", "--name-only", id, "--", filesFolder, copiedFolder, gitFolder)
+	files := map[string][]string{}
 	for _, path := range records(out) {
-		files = append(files, strings.TrimPrefix(path, folder))
+		folder, file, _ := strings.Cut(path, "/")
+		files[folder+"/"] = append(files[folder+"/"], file)
 	}
 	return files, err
 }

@@ -147,9 +147,10 @@ func (v vault) bounded(ctx context.Context, args ...string) (string, error) {
 // writePack writes the objects that want needs and the commits in have do not.
 // What a partial clone lacks is left out.
 func (v vault) writePack(ctx context.Context, to io.Writer, want, have []string) error {
-	// With --shallow and --no-sparse, all that have holds counts, under any name.
+	// With --shallow and --no-sparse, all that have holds counts, under any name. A
+	// small window finds a file's earlier version, and spares a first job most of the search.
 	return v.pipe(ctx, io.MultiReader(lines(want), lines([]string{"--not"}), lines(have)), to,
-		"pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--shallow", "--no-sparse", "--delta-base-offset", "--missing=allow-any")
+		"pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--window=2", "--shallow", "--no-sparse", "--delta-base-offset", "--missing=allow-any")
 }
 
 // writeBundle writes a commit in the format of gitformat-bundle(5). git bundle

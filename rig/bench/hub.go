@@ -125,7 +125,7 @@ func viewedSession(ctx context.Context, url, marker string) error {
 			if seen++; id != strconv.Itoa(seen) {
 				return fmt.Errorf("the viewer of %s got event %s in place of %d", marker, id, seen)
 			}
-		} else if strings.HasPrefix(lines.Text(), `data: {"type":"turn_ended"`) {
+		} else if strings.HasPrefix(lines.Text(), `data: {"type":"turn_ended"`) && strings.Contains(lines.Text(), `"agent":"lead"`) {
 			return nil
 		}
 	}

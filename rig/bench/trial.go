@@ -56,7 +56,11 @@ func measure(ctx context.Context, p peer, s scenario, opts Options) ([]Metric, e
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	place := scratch(dir)
-	if err := place.populate(max(loopSteps, 2*s.agents)); err != nil {
+	files := max(loopSteps, 2*s.agents)
+	if s.beside != nil { // each remote agent has a copy of them all
+		files = loopSteps
+	}
+	if err := place.populate(files); err != nil {
 		return nil, err
 	}
 	if !s.cold { // get first-launch work, such as database migrations, out of the way

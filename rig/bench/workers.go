@@ -27,9 +27,9 @@ type crew struct {
 	pace time.Duration
 }
 
-// workers gives each slot of n workers two agents, so it takes as long for any n if they scale.
+// workers gives each of n workers two agents in turn, so it takes as long for any n if they scale.
 func workers(n int) scenario {
-	return crew{workers: n, slots: 2, agents: 4 * n, reads: 1, pace: time.Second}.scenario(fmt.Sprint("workers-", n))
+	return crew{workers: n, slots: 1, agents: 2 * n, reads: 1, pace: time.Second}.scenario(fmt.Sprint("workers-", n))
 }
 
 // remoteAgents has n at work at once, to find what they cost the hub.
@@ -43,13 +43,23 @@ func remoteJobs(n int) scenario {
 }
 
 func (c crew) scenario(name string) scenario {
-	return scenario{name: name, own: true, script: c.script, beside: c.work, judge: c.judge}
+	return scenario{name: name, own: true, agents: c.workers * c.slots, script: c.script, beside: c.work, judge: c.judge}
 }
+
+const warmMarker, fetchMarker = "RIG-WARM", "RIG-FETCH"
+
+func workerName(i int) string { return fmt.Sprint("w", i) }
 
 func (c crew) script(d *driver, _ scratch) standin.Script {
 	remote := *d
 	remote.spawn = func(_, task string) standin.Call { return call("agent", object{"task": task, "on": "rig"}) }
-	return delegation(&remote, c.agents, func(agent int) (steps []standin.Step) {
+	// Each worker first gets the repository, which would otherwise add the same to every figure.
+	var first []standin.Call
+	for i := range c.workers {
+		first = append(first, call("agent", object{"task": fetchMarker, "on": workerName(i)}))
+	}
+	warmUp := standin.Script{{Marker: warmMarker, Steps: []standin.Step{{Calls: first}}}, {Marker: fetchMarker}}
+	return append(warmUp, delegation(&remote, c.agents, func(agent int) (steps []standin.Step) {
 		for i := range c.reads {
 			steps = append(steps, standin.Step{Calls: []standin.Call{d.read(scratch("").file(i)[len("repo/"):])}})
 		}
@@ -58,18 +68,21 @@ func (c crew) script(d *driver, _ scratch) standin.Script {
 			steps[i].DelayMS = int(c.pace.Milliseconds())
 		}
 		return steps
-	})
+	})...)
 }
 
 // work starts the workers, which end with the trial, and times the session.
 func (c crew) work(ctx context.Context, t *trial, hub *exec.Cmd, url string) ([]Metric, error) {
 	for i := range c.workers {
-		name := fmt.Sprint("w", i)
+		name := workerName(i)
 		worker := t.command("worker", "--hub", url, "--name", name, "--label", "rig", "--slots", strconv.Itoa(c.slots))
 		worker.Dir, worker.Env = t.place.temp(), append(slices.Clip(hub.Env), "TUTTI_HOME="+filepath.Join(t.place.home(), name))
 		if err := join(worker); err != nil {
 			return nil, err
 		}
+	}
+	if err := viewedSession(ctx, url, warmMarker); err != nil {
+		return nil, err
 	}
 	ownBefore, gitBefore := processCPU(hub.Process.Pid)
 	began := time.Now()
@@ -136,6 +149,6 @@ func (c crew) judge(t *trial) ([]Metric, error) {
 	}
 	return append(t.figures,
 		lower("gap ms", median(all)), lower("gap ms, p95", percentile(all, 95)),
-		lower("all CPU ms an agent", ms(int64(t.cpu))/float64(c.agents)), Metric{Name: "agents at once", Value: float64(mostAtOnce(spans))},
+		lower("all CPU ms", ms(int64(t.cpu))), Metric{Name: "agents at once", Value: float64(mostAtOnce(spans))},
 	), nil
 }
