@@ -83,6 +83,7 @@ func TestASessionOnAWorkerStaysOnItsMachine(t *testing.T) {
 	w.tutti("run", "--on", "bare", "LEAD").complains(2, "offers no directory", "--dir")
 	w.tutti("run", "--on", "", "LEAD").complains(2, "--on needs")
 	w.tutti("worker", "--hub", "local", "--dir", "nowhere").complains(2, "cannot offer nowhere")
+	hub.request("GET", "/on/near/api/sessions", nil).is(404, "no worker called near")
 	hub.request("GET", "/on/bare/api/sessions", nil).is(404, "offers no directory")
 	far.signal(syscall.SIGTERM).exits(0)
 	hub.awaitWorker("far", func(info tutti.WorkerInfo) bool { return !info.Connected })
@@ -126,6 +127,7 @@ func TestAWorkerServesOnlyWhatItOffers(t *testing.T) {
 
 	w.tutti("run", "--on", "far", "--mode", "auto", "LEAD").complains(2, "no more than mode ask")
 	w.tutti("run", "--on", "far", "--allow", "write", "LEAD").complains(2, "no allow rule")
+	lacks(t, there("GET", "/", nil).is(200, `<option value="ask"`).body, `<option value="auto"`)
 	var started struct {
 		Session  string
 		Overview tutti.Overview
@@ -240,7 +242,7 @@ func TestAWorkerSharesTheHubsHomeAndDrainsItsSessions(t *testing.T) {
 	far.join()
 	begin := func(prefix, prompt string) (path, id string) {
 		var started struct{ Session string }
-		hub.request("POST", prefix+"/api/sessions", `{"input": {"text": "`+prompt+`", "key": "`+prompt+`"}}`).is(200).into(&started)
+		hub.request("POST", prefix+"/api/sessions", `{"input": {"text": "`+prompt+`", "key": "first"}}`).is(200).into(&started)
 		return prefix + "/api/sessions/" + started.Session, started.Session
 	}
 	cut, cutID := begin("/on/far", "CUT")
@@ -271,4 +273,32 @@ func TestAWorkerSharesTheHubsHomeAndDrainsItsSessions(t *testing.T) {
 	far.exits(0)
 	equal(t, "what ran", w.read("tally"), "ran\n")
 	hub.request("GET", strings.TrimPrefix(there, "/on/far")+"/result", nil).is(200, "Finished there.")
+}
+
+func TestUIOnAWorkerKeepsToItsRights(t *testing.T) {
+	w := lockedWorld(t)
+	run := bash("echo x >>runs")
+	w.play(agent("LEAD", do(run), do(run), say("Finished.")))
+	hub := w.serve()
+	far, shop := hub.offering("--mode", "ask")
+	far.join()
+	term := w.uiAt(200, 24, "--on", "far").sends("LEAD").reads("always here").types("3").see("holds for the session", "Finished.").shows(whenIdle)
+	w.holds(shop+"/runs", "x\nx\n")
+	out := w.elsewhere() + "/runs"
+	term.sends("!!cat stock.txt | tee " + out).shows("Run your command?").types("1").see("\n  ten pears\n")
+	w.holds(out, "ten pears\n")
+	term.sends("/memory").see("worker far shares only its sessions")
+	term.press("shift+tab").shows("read: changes nothing").press("shift+tab").shows("· ask ·").leaves()
+	w.ui("--on", "far", "LEAD").shows("needs approval")
+}
+
+func TestATeamOfAWorkerRunsThere(t *testing.T) {
+	w := newWorld(t)
+	w.play(agent(ada, do(write("plan.txt", "there")), closing("done", "Planned.")))
+	far, shop := w.serve().offering()
+	w.write(far.home+"/teams/crew.yaml", "members: {ada: general, bo: general}\n")
+	far.join()
+	has(t, w.crew("--on", "far").exits(0).result.Text, "Planned.")
+	w.holds(shop+"/plan.txt", "there", "plan.txt", "")
+	w.tutti("team", "run", "crow", "THE TASK", "--on", "far").complains(2, "crow", "crew")
 }

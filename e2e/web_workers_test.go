@@ -161,6 +161,9 @@ func TestWebShellAndFlowCommands(t *testing.T) {
 	b.agrees(".composer .primary")
 	b.until("the command's file", func() bool { return len(glob(w.path("asked"))) == 1 })
 	b.until("an empty box", func() bool { return b.text(composer) == "" })
+	b.types(composer, "!!echo un$((6*7))\r")
+	b.sees("#log-0", "un42")
+	b.until("an empty box", func() bool { return b.text(composer) == "" })
 	b.types(composer, "/pl")
 	b.sees(".commands", "/plan")
 }

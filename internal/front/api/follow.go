@@ -71,7 +71,7 @@ func (f *follower) finished() bool { return f.leaving.Err() != nil && f.after.Lo
 
 func (f *follower) connect(ctx context.Context, midway bool) (stream io.ReadCloser, err error) {
 	ctx, hangUp := context.WithCancel(ctx)
-	watched := &watched{silence: time.AfterFunc(3*keepAlive, hangUp), hangUp: hangUp}
+	watched := &watched{silence: time.AfterFunc(3*KeepAlive, hangUp), hangUp: hangUp}
 	err = f.reviveFor(ctx, func(session which) (err error) {
 		watched.body, err = f.home.Hub.open(ctx, operationNamed("session.events"), eventsIn{session, f.after.Load()})
 		f.home.Hub.silent.Store(timedOut(err))
@@ -195,7 +195,7 @@ type watched struct {
 }
 
 func (w *watched) Read(p []byte) (int, error) {
-	w.silence.Reset(3 * keepAlive)
+	w.silence.Reset(3 * KeepAlive)
 	return w.body.Read(p)
 }
 

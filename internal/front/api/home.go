@@ -52,6 +52,16 @@ type Opened struct {
 	From tutti.Overview
 	// Asks are the approvals and questions that were waiting then.
 	Asks []*tutti.Event
+	// modes is set if a hub has said which it allows.
+	modes []string
+}
+
+// Modes lists those that the session may change to.
+func (o Opened) Modes() []string {
+	if o.modes == nil {
+		return tutti.Modes
+	}
+	return o.modes
 }
 
 // Home is a directory's sessions, flows and the like, in this process or on a hub.

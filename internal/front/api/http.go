@@ -22,7 +22,7 @@ func Routes(hub *tutti.Hub) []Route {
 		return routes
 	}
 	return append(routes, Route{"GET /api/openapi.json", true, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		reply(w, http.StatusOK, describe())
+		Reply(w, http.StatusOK, describe())
 	})})
 }
 
@@ -44,7 +44,7 @@ func (s *service) handler(o *operation) http.HandlerFunc {
 			WriteError(w, e.kind().status, e)
 			return
 		}
-		reply(w, http.StatusOK, out)
+		Reply(w, http.StatusOK, out)
 	}
 }
 
@@ -78,24 +78,3 @@ func (o *operation) request(w http.ResponseWriter, r *http.Request) (any, error)
 }
 
 func (o *operation) inPath(name string) bool { return strings.Contains(o.pattern, "{"+name+"}") }
-
-// failure is the body of every answer but 200.
-type failure struct {
-	Error *Error `json:"error"`
-}
-
-// WriteError answers a request with an error, in the form that clients read.
-func WriteError(w http.ResponseWriter, status int, e *Error) { reply(w, status, failure{e}) }
-
-func reply(w http.ResponseWriter, status int, value any) {
-	data, err := encode(value)
-	if err != nil {
-		WriteError(w, http.StatusInternalServerError, errorOf(err))
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(data, '\n')) // the caller has gone
-}

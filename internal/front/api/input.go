@@ -1,11 +1,8 @@
 package api
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,8 +37,7 @@ func fieldsOf(t reflect.Type) (fields []field) {
 }
 
 // parse reads an operation's input from JSON, and from the parameters of a URL,
-// which win. It refuses a field that it does not know: a misspelt limit must not
-// pass for none.
+// which win. Like ReadJSON, it refuses a field that it does not know.
 func (o *operation) parse(body []byte, parameters map[string]string) (any, error) {
 	in, fields := reflect.New(o.in), fieldsOf(o.in)
 	err := decodeStrictly(body, in.Interface())
@@ -75,42 +71,6 @@ func set(target reflect.Value, name, value string) error {
 		return fmt.Errorf("%s is %.40q, which is no %s", name, value, typeName(target.Type()))
 	}
 	return nil
-}
-
-func trimmed(data []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))) }
-
-// decodeStrictly leaves target as it is if data is blank.
-func decodeStrictly(data []byte, target any) error {
-	if data = trimmed(data); len(data) == 0 {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(target)
-	mismatch, wrongType := errors.AsType[*json.UnmarshalTypeError](err)
-	_, malformed := errors.AsType[*json.SyntaxError](err)
-	switch {
-	case wrongType && mismatch.Field == "":
-		return fmt.Errorf("this is a JSON %s, not an object", mismatch.Value)
-	case wrongType:
-		return fmt.Errorf("%s is a JSON %s, not of type %s", mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:], mismatch.Value, typeName(mismatch.Type))
-	case malformed || errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("this is not JSON: %w", err)
-	case err != nil:
-		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
-	case decoder.InputOffset() < int64(len(data)):
-		return errors.New("there is more after the JSON object")
-	}
-	return nil
-}
-
-// encode writes JSON with no line break, and leaves <, > and & as they are.
-func encode(value any) ([]byte, error) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
 }
 
 // bounded returns limit, or fallback if it is not given.

@@ -167,6 +167,17 @@ func onOpen[In addressed, Out any](name, pattern, covers, about string, run func
 	})
 }
 
+// ifOpen defines a list that is empty unless its session is open.
+func ifOpen[T any](name, pattern, covers, about string, run func(*tutti.Session) ([]T, error)) *operation {
+	return define(name, pattern, covers, about, func(ctx context.Context, s *service, in which) (list[T], error) {
+		open, _, err := s.find(ctx, in.Session)
+		if open == nil {
+			return listed[T](nil, err)
+		}
+		return listed(run(open))
+	})
+}
+
 // steer is onOpen for a change that has no output, at a path below the session's.
 func steer[In addressed](name, path, covers, about string, run func(*tutti.Session, In) error) *operation {
 	return onOpen(name, "POST /api/sessions/{session}/"+path, covers, about, func(_ context.Context, s *tutti.Session, in In) (nothing, error) {

@@ -67,7 +67,7 @@ func (h *Home) attach(ctx context.Context, resume *tutti.Summary, choices tutti.
 	if r.leaving, r.leave = context.WithCancel(context.WithoutCancel(ctx)); choices.OneTurn {
 		r.patience = runPatience
 	}
-	return Opened{r, out.Overview, out.Asks}, nil
+	return Opened{r, out.Overview, out.Asks, out.Modes}, nil
 }
 
 // askOf calls an operation on the session, and again while the hub is away if

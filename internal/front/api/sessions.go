@@ -106,22 +106,9 @@ func sessionOperations() []*operation {
 			func(_ context.Context, r tutti.Reading, _ which) (list[tutti.Job], error) {
 				return listOf(r.OpenJobs()), nil
 			}),
-		define("session.asks", "GET /api/sessions/{session}/asks", "Session.Asks", "List the approvals and questions that wait",
-			func(ctx context.Context, s *service, in which) (list[*tutti.Event], error) {
-				open, _, err := s.find(ctx, in.Session)
-				if open == nil {
-					return listed[*tutti.Event](nil, err)
-				}
-				return listed(open.Asks())
-			}),
-		define("session.mcp", "GET /api/sessions/{session}/mcp", "Session.MCPServers", "List an open session's MCP servers, with their state",
-			func(ctx context.Context, s *service, in which) (list[tutti.MCPServer], error) {
-				open, _, err := s.find(ctx, in.Session)
-				if open == nil {
-					return listed[tutti.MCPServer](nil, err)
-				}
-				return listOf(open.MCPServers()), nil
-			}),
+		ifOpen("session.asks", "GET /api/sessions/{session}/asks", "Session.Asks", "List the approvals and questions that wait", (*tutti.Session).Asks),
+		ifOpen("session.mcp", "GET /api/sessions/{session}/mcp", "Session.MCPServers", "List an open session's MCP servers, with their state",
+			func(s *tutti.Session) ([]tutti.MCPServer, error) { return s.MCPServers(), nil }),
 		onReading("session.output", "GET /api/sessions/{session}/jobs/{job}/output", "Session.Output", "Give the head and tail of a shell job's output",
 			func(_ context.Context, r tutti.Reading, in outputIn) (out text, err error) {
 				if in.Limit, err = bounded(in.Limit, defaultOutput, maxOutput); err == nil {

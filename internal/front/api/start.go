@@ -2,7 +2,9 @@ package api
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +25,8 @@ type started struct {
 	// Joined says that it was open already, and goes on with the settings that it had.
 	Joined   bool           `json:"joined,omitempty"`
 	Overview tutti.Overview `json:"overview"`
+	// Modes are those that it may change to. A worker has fewer.
+	Modes []string `json:"modes,omitempty"`
 	// Asks are the approvals and questions that wait, as of the overview.
 	Asks     []*tutti.Event `json:"asks,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
@@ -47,6 +51,7 @@ func start(ctx context.Context, s *service, in startIn) (out started, err error)
 		err = session.Send(in.Input.value())
 	}
 	out.standing, out.Joined, out.Overview = standingOf(session), joined, session.Overview()
+	out.Modes, _ = s.hub.Modes(session.Dir()) // the session has its settings, whatever has become of their files
 	if joined && err == nil {
 		out.Asks, err = session.Asks()
 		out.Asks = slices.DeleteFunc(out.Asks, func(e *tutti.Event) bool { return e.Seq > out.Overview.Seq })
@@ -62,16 +67,23 @@ func start(ctx context.Context, s *service, in startIn) (out started, err error)
 	return out, err
 }
 
-// openOnce has a worker begin one session for a first input's key. The hub cannot
-// tell a caller whether a request arrived before the link broke.
+// openOnce has a worker begin one session for a request with a key that is sent again.
+// The hub cannot tell a caller whether it arrived before the link broke. The key alone
+// would not do: each session has keys of its own, so another task may have the same.
 func (s *service) openOnce(ctx context.Context, in startIn) (session *tutti.Session, joined bool, err error) {
 	if s.hub.Offer() == nil || in.Resume != "" || in.Input == nil || in.Input.Key == "" {
 		return s.open(ctx, in)
 	}
+	in.Wait = false
+	request, err := encode(in)
+	if err != nil {
+		return nil, false, err
+	}
+	key := fmt.Sprintf("%x", sha256.Sum256(request))
 	s.beginning.Lock()
 	defer s.beginning.Unlock()
-	begun := tutti.RecordsOf[string](s.runtime, "hub.first_key")
-	id, _, err := begun.Get(in.Input.Key)
+	begun := tutti.RecordsOf[string](s.runtime, "hub.first_request")
+	id, _, err := begun.Get(key)
 	if err != nil {
 		return nil, false, err
 	}
@@ -81,7 +93,7 @@ func (s *service) openOnce(ctx context.Context, in startIn) (session *tutti.Sess
 	if session, _, err = s.open(ctx, in); err != nil {
 		return nil, false, err
 	}
-	return session, false, begun.Put(in.Input.Key, session.ID())
+	return session, false, begun.Put(key, session.ID())
 }
 
 // open honours each choice or refuses it.

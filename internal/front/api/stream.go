@@ -13,10 +13,6 @@ import (
 const (
 	// flushEvery bounds the writes to one viewer, however fast events come.
 	flushEvery = 15 * time.Millisecond
-	// keepAlive is the longest that a stream is silent, so that both ends notice a dead link.
-	keepAlive = 15 * time.Second
-	// writeWithin is how long a viewer may take nothing before it is dropped. It can resume.
-	writeWithin = time.Minute
 	// streamBuffer is how many frames gather between two flushes.
 	streamBuffer = 512
 )
@@ -32,13 +28,10 @@ func (s *service) stream(w http.ResponseWriter, r *http.Request, in eventsIn) er
 	frames := make(chan frame, streamBuffer)
 	go s.frame(ctx, events, frames)
 
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no")
-	control, silence := http.NewResponseController(w), time.NewTicker(keepAlive)
+	BeginStream(w)
+	control, silence := http.NewResponseController(w), time.NewTicker(KeepAlive)
 	defer silence.Stop()
 	for next, open := (frame{head: "retry: 1000"}), true; open; {
-		_ = control.SetWriteDeadline(time.Now().Add(writeWithin)) // not every writer has one
 		next.write(w)
 		for range len(frames) {
 			(<-frames).write(w)

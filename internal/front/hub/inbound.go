@@ -17,6 +17,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/front/api"
 )
 
 const (
@@ -73,7 +74,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 		fail(w, err)
 		return
 	}
-	reply(w, http.StatusAccepted, object{"session": session})
+	api.Reply(w, http.StatusAccepted, object{"session": session})
 }
 
 // startOnce notes the session before it sends the letter. A session is stored

@@ -14,7 +14,6 @@ type invitation struct {
 }
 
 func (s *Server) joinTokenRoutes() []api.Route {
-	type none struct{}
 	home := s.hub.Runtime()
 	return []api.Route{
 		{Pattern: "POST /hub/join-tokens", Handler: withJSON(func(_ *http.Request, wanted struct{ Name string }) (made invitation, err error) {

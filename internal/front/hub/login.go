@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"rsc.io/qr"
-
 	"github.com/tutti/tutti/internal/front/api"
 )
 
@@ -57,7 +55,7 @@ func overTLS(r *http.Request) bool { return strings.HasPrefix(r.Header.Get("Orig
 func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 	var in struct{ Code string }
 	r.Body = http.MaxBytesReader(w, r.Body, 1<<10)
-	if decode(r, &in) != nil || in.Code == "" {
+	if api.ReadJSON(r.Body, &in) != nil || in.Code == "" {
 		s.unauthorized(w, r, "This link has no code.")
 		return
 	}
@@ -75,7 +73,7 @@ func (s *Server) login(w http.ResponseWriter, r *http.Request) {
 		s.unauthorized(w, r, "This link has been used, or is too old.")
 	default:
 		http.SetCookie(w, s.cookie(token, overTLS(r)))
-		reply(w, http.StatusOK, struct{}{})
+		api.Reply(w, http.StatusOK, none{})
 	}
 }
 
@@ -88,7 +86,7 @@ func (s *Server) logout(w http.ResponseWriter, r *http.Request) {
 	gone := s.cookie("", overTLS(r))
 	gone.MaxAge = -1
 	http.SetCookie(w, gone)
-	reply(w, http.StatusOK, struct{}{})
+	api.Reply(w, http.StatusOK, none{})
 }
 
 // browserName is enough for a person to tell their devices apart.
@@ -102,34 +100,4 @@ func browserName(agent string) string {
 		return otherwise
 	}
 	return first("Browser", "Firefox", "Chrome", "Safari") + " on " + first("an unknown system", "iPhone", "iPad", "Android", "Mac", "Windows", "Linux")
-}
-
-type pairing struct {
-	Link    string    `json:"link"`
-	QR      string    `json:"qr"` // a data: URI
-	Expires time.Time `json:"expires"`
-}
-
-func (s *Server) pair(_ *http.Request, wanted Device) (pairing, error) {
-	link, err := s.devices.Link(s.site.HubAddress, wanted.Name, wanted.ReadOnly)
-	if err != nil {
-		return pairing{}, err
-	}
-	code, err := qr.Encode(link, qr.L)
-	if err != nil {
-		return pairing{}, err
-	}
-	return pairing{link, "data:image/png;base64," + base64.StdEncoding.EncodeToString(code.PNG()), time.Now().Add(LinkLife)}, nil
-}
-
-func (s *Server) deviceRoutes() []api.Route {
-	type none struct{}
-	return []api.Route{
-		{Pattern: "GET /hub/devices", Handler: withJSON(func(*http.Request, none) ([]Device, error) { return s.devices.List() })},
-		{Pattern: "POST /hub/pair", Handler: withJSON(s.pair)},
-		{Pattern: "POST /hub/devices/{id}/revoke", Handler: withJSON(func(r *http.Request, _ none) (none, error) {
-			return none{}, s.devices.Revoke(r.PathValue("id"))
-		})},
-		{Pattern: "POST /hub/logout", ReadOnly: true, Handler: http.HandlerFunc(s.logout)},
-	}
 }

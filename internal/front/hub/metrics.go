@@ -69,7 +69,7 @@ func (s *Server) statusRoutes() []api.Route {
 }
 
 // health fails if the hub is stopping or cannot read its store. At the cap it is well, and says so.
-func (s *Server) health(*http.Request, struct{}) (object, error) {
+func (s *Server) health(*http.Request, none) (object, error) {
 	_, err := s.hub.Runtime().Sessions(true, 1)
 	refusal := s.hub.Admit()
 	capped := errors.Is(refusal, tutti.ErrDailyCost)

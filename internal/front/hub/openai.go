@@ -25,69 +25,17 @@ const (
 
 type object = map[string]any
 
-// offer is an agent, a team or a flow, as a model.
-type offer struct {
-	ID      string `json:"id"`
-	Object  string `json:"object"`
-	Created int64  `json:"created"`
-	OwnedBy string `json:"owned_by"`
-	// deaf marks a flow that has no input named task.
-	deaf bool
-}
-
 func (s *Server) openAIRoutes() []api.Route {
 	return []api.Route{
-		{Pattern: "GET /v1/models", ReadOnly: true, Handler: withJSON(func(r *http.Request, _ struct{}) (object, error) {
-			offers, err := s.offers(r)
-			return object{"object": "list", "data": offers}, err
+		{Pattern: "GET /v1/models", ReadOnly: true, Handler: withJSON(func(r *http.Request, _ none) (object, error) {
+			models, err := s.models(r)
+			return object{"object": "list", "data": models}, err
 		})},
-		{Pattern: "GET /v1/models/{model...}", ReadOnly: true, Handler: withJSON(func(r *http.Request, _ struct{}) (offer, error) {
-			return s.offer(r, r.PathValue("model"))
+		{Pattern: "GET /v1/models/{model...}", ReadOnly: true, Handler: withJSON(func(r *http.Request, _ none) (model, error) {
+			return s.modelCalled(r, r.PathValue("model"))
 		})},
 		{Pattern: "POST /v1/chat/completions", Handler: http.HandlerFunc(s.complete)},
 	}
-}
-
-func (s *Server) offers(r *http.Request) (offers []offer, err error) {
-	dir := r.Header.Get(dirHeader)
-	if dir != "" && api.CallerOf(r.Context()).ReadOnly {
-		return nil, tutti.Usagef("a read-only token may not name a directory; leave out %s", dirHeader)
-	}
-	there, err := s.hub.Runtime().In(dir)
-	if err != nil {
-		return nil, err
-	}
-	add := func(id string, deaf bool) {
-		offers = append(offers, offer{id, "model", s.started.Unix(), "tutti", deaf})
-	}
-	add(defaultModel, false)
-	profiles, err := there.Profiles()
-	for _, p := range profiles {
-		add("profile/"+p.Name, false)
-	}
-	teams, _ := there.Teams() // 'tutti doctor' tells of broken files
-	for _, t := range teams {
-		add("team/"+t.Name, false)
-	}
-	flows, _ := there.Flows()
-	for _, f := range flows {
-		deaf := true
-		for _, in := range f.Inputs {
-			deaf = deaf && !strings.EqualFold(in.Name, "task")
-		}
-		if f.Name != "team" {
-			add("flow/"+f.Name, deaf)
-		}
-	}
-	return offers, err
-}
-
-func (s *Server) offer(r *http.Request, id string) (offer, error) {
-	offers, err := s.offers(r)
-	if i := slices.IndexFunc(offers, func(o offer) bool { return strings.EqualFold(o.ID, id) }); i >= 0 {
-		return offers[i], nil
-	}
-	return offer{}, cmp.Or(err, fmt.Errorf("%w model %q; use %s, or one that /v1/models lists", errUnknown, id, defaultModel))
 }
 
 // completion is one request's turn.
@@ -128,17 +76,17 @@ func (s *Server) complete(w http.ResponseWriter, r *http.Request) {
 		"message": object{"role": "assistant", "content": result.Text, "refusal": nil}, "finish_reason": finishReason(result),
 	})
 	body["usage"] = c.usage(result)
-	reply(w, http.StatusOK, body)
+	api.Reply(w, http.StatusOK, body)
 }
 
 func (s *Server) prepare(r *http.Request) (*completion, error) {
 	c := &completion{id: "chatcmpl-" + rand.Text(), created: time.Now(), dir: r.Header.Get(dirHeader)}
-	if err := cmp.Or(decode(r, &c.completionRequest), c.check(), s.hub.Admit()); err != nil {
+	if err := cmp.Or(api.ReadKnownFields(r.Body, &c.completionRequest), c.check(), s.hub.Admit()); err != nil {
 		return nil, err
 	}
 	c.input = inputOf(c.Messages)
 	if c.Model != defaultModel {
-		found, err := s.offer(r, c.Model)
+		found, err := s.modelCalled(r, c.Model)
 		if err != nil {
 			return nil, err
 		}

@@ -11,10 +11,8 @@ import (
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/front/api"
 )
-
-// keepAlive is below the time after which proxies drop a silent response.
-const keepAlive = 15 * time.Second
 
 // chunks writes a streamed completion. Its status waits for the first of them.
 type chunks struct {
@@ -58,7 +56,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, c *completion) {
 		fail(w, err)
 		return
 	case err != nil:
-		out.data(problemOf(statusOf(err), err.Error()))
+		out.data(object{"error": refusal(statusOf(err), err.Error())})
 		return
 	case !live:
 		out.say(result.Text)
@@ -106,7 +104,7 @@ func (out *chunks) say(text string) {
 }
 
 func (out *chunks) pulse(ctx context.Context) {
-	for tick := time.Tick(keepAlive); ; {
+	for tick := time.Tick(api.KeepAlive); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -131,8 +129,7 @@ func (out *chunks) data(value any) {
 func (out *chunks) write(text string) {
 	if !out.begun {
 		out.begun = true
-		out.w.Header().Set("Content-Type", "text/event-stream")
-		out.w.Header().Set("X-Accel-Buffering", "no")
+		api.BeginStream(out.w)
 		out.delta(object{"role": "assistant", "content": ""}, nil)
 	}
 	_, _ = fmt.Fprint(out.w, text)

@@ -1,18 +1,13 @@
 package hub
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"mime"
 	"net"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/front/api"
@@ -26,7 +21,6 @@ const (
 	// What a worker is told of a caller, in place of a credential.
 	writesHeader, deviceHeader = "Tutti-Writes", "Tutti-Device"
 
-	maxPageBytes = 32 << 20
 	// streamWindow is how much of an answer a worker may send ahead of its reader.
 	streamWindow = 256 << 10
 )
@@ -106,62 +100,17 @@ func requestFor(r *http.Request, address string) (*http.Request, error) {
 	return request, nil
 }
 
-// workerPolicy is a second policy. The first has the origin, and this one the paths.
-func workerPolicy(worker string) string {
-	return fmt.Sprintf("script-src *:*/static/; style-src *:*/static/; worker-src 'none'; img-src *:*/static/ %s data:; connect-src %[1]s; form-action %[1]s",
-		"*:*"+api.WorkerPath(worker)+"/")
-}
-
-// pragma finds the attribute with which a page can redirect, in any letter case.
-var pragma = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(http)-(equiv)`) })
-
-// relay returns an error only before it has written anything.
-func relay(w http.ResponseWriter, answer *http.Response, worker string) error {
-	status, body := answer.StatusCode, io.Reader(answer.Body)
-	if status/100 == 3 || status == http.StatusUnauthorized || status == http.StatusProxyAuthRequired || status < http.StatusOK || http.StatusText(status) == "" {
-		return fmt.Errorf("it answered with status %d, as no worker may", status)
-	}
-	kind, _, _ := mime.ParseMediaType(answer.Header.Get("Content-Type"))
-	switch {
-	case kind == "text/html":
-		page, err := io.ReadAll(http.MaxBytesReader(nil, answer.Body, maxPageBytes))
-		if err != nil {
-			return err
-		}
-		// As text, the entity reads the same. Valid UTF-8 has no mark that names another encoding.
-		body = bytes.NewReader(pragma().ReplaceAll(bytes.ToValidUTF8(page, []byte("\uFFFD")), []byte("$1&#45;$2")))
-	case kind == "text/markdown":
-		w.Header().Set("Content-Disposition", `attachment; filename="tutti-`+worker+`.md"`)
-	case !slices.Contains([]string{"application/json", "text/event-stream", "image/png", "image/jpeg", "image/gif", "image/webp"}, kind):
-		kind = "text/plain"
-	}
-	if strings.HasPrefix(kind, "text/") {
-		kind += "; charset=utf-8"
-	}
-	w.Header().Set("Content-Type", kind)
-	w.Header().Set("X-Accel-Buffering", "no")
-	w.Header().Add("Content-Security-Policy", workerPolicy(worker))
-	w.WriteHeader(status)
-	if _, err := io.Copy(flushing{w}, body); err != nil {
-		panic(http.ErrAbortHandler) // so that half an answer does not pass for a whole one
-	}
-	return nil
-}
-
-type flushing struct{ http.ResponseWriter }
-
-func (w flushing) Write(data []byte) (int, error) {
-	n, err := w.ResponseWriter.Write(data)
-	return n, errors.Join(err, http.NewResponseController(w.ResponseWriter).Flush())
-}
-
 // unanswered tells a request that surely did not reach the worker from one that may have.
 func (s *Server) unanswered(w http.ResponseWriter, r *http.Request, worker string, err error) {
 	away := errors.Is(err, tutti.ErrWorkerAway)
+	workers, unlisted := s.hub.Runtime().Workers(r.Context()) // the roster lags, most of all after a restart
+	i := slices.IndexFunc(workers, func(w tutti.WorkerInfo) bool { return w.Name == worker })
 	switch {
-	case away && slices.ContainsFunc(s.roster.list(), func(w web.Worker) bool { return w.Name == worker && w.Connected && len(w.Dirs) == 0 }):
+	case away && i < 0 && unlisted == nil:
+		refuse(w, http.StatusNotFound, "the hub has no worker called %s, or its token is revoked; 'tutti workers' lists them", worker)
+	case away && i >= 0 && workers[i].Connected && len(workers[i].Dirs) == 0:
 		refuse(w, http.StatusNotFound, "worker %s offers no directory; start it with --dir", worker)
-	case away && r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html"):
+	case away && wantsPage(r):
 		s.ui.ServeAway(w, r, worker)
 	case away:
 		api.WriteError(w, http.StatusServiceUnavailable, &api.Error{Code: api.WorkerAway,

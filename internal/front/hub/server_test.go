@@ -190,6 +190,8 @@ func TestSizeAndRateAreLimited(t *testing.T) {
 	f := newFixture(t, "hub.rate: 1")
 	f.expect(http.StatusRequestEntityTooLarge, "POST /hooks/any", strings.Repeat("x", maxPayloadBytes+1))
 	f.expect(http.StatusBadRequest, "POST /hub/pair", `{"name":"two\nlines"}`, bearer(ownerToken)...)
+	f.expect(http.StatusBadRequest, "POST /hub/pair", `{"name":"guest","readonly":true}`, bearer(ownerToken)...) // it would get a link that may write
+	f.expect(http.StatusOK, "POST /hub/pair", "\ufeff{\"read_only\":true}\r\n", bearer(ownerToken)...)
 	f.owner.requests.SetLimit(1e-9) // so that a slow machine earns no more
 	for f.owner.requests.Tokens() >= 1 {
 		f.expect(http.StatusOK, "GET /healthz", "", bearer(ownerToken)...)

@@ -25,6 +25,7 @@ type app struct {
 	width, height int
 
 	session  api.Session
+	modes    []string // those that the session may change to
 	tree     *view.Tree
 	feed     *feed
 	warnings chan string

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/front/paint"
 	"github.com/tutti/tutti/internal/front/tui/editor"
 	"github.com/tutti/tutti/internal/view"
@@ -66,7 +65,7 @@ func (a *app) builtIn() []command {
 		plain("mcp", "MCP servers, with their state", a.showServers),
 		with("memory", "[add TEXT|forget TEXT]", "the notes that sessions start with", a.memoryCommand, func() []string { return []string{"add", "forget"} }),
 		flow("mission", "plan milestones, each of which must pass"),
-		with("mode", "[MODE]", "what agents may do unasked", a.chooseMode, func() []string { return tutti.Modes }),
+		with("mode", "[MODE]", "what agents may do unasked", a.chooseMode, func() []string { return a.modes }),
 		with("model", "[PROVIDER/ID]", "change the model", a.chooseModel, sync.OnceValue(a.modelRefs)),
 		plain("new", "start a new session", a.startAnew),
 		flow("plan", "plan, approve, carry out and validate"),

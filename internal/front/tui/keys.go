@@ -79,7 +79,7 @@ func (a *app) command(key string) {
 	case "ctrl+o":
 		a.read(a.tree.Lead, true)
 	case "shift+tab":
-		a.setMode(map[string]string{"auto": "read", "read": "ask", "ask": "auto", "full": "auto"}[a.tree.Bounds.Mode])
+		a.setMode(a.nextMode())
 	case "ctrl+l":
 		_, _ = a.scrollback.out.WriteString(ansi.CursorHomePosition + ansi.EraseScreenBelow) // the next frame meets the same error
 		a.do(tea.ClearScreen)

@@ -22,6 +22,8 @@ var errWorking = errors.New("work is still running here; let it end, or cancel i
 
 var errEmpty = errors.New("this session is still empty")
 
+func (a *app) onWorker() bool { return a.onHub() && a.cfg.Home.Hub.Worker != "" }
+
 // stored returns the session as the runtime lists it.
 func (a *app) stored() (tutti.Summary, error) {
 	if a.session.Seq() == 0 {
@@ -42,7 +44,7 @@ func (a *app) open(resume *tutti.Summary, choices tutti.Choices) error {
 	}
 	overview := session.From
 	a.session, a.tree, a.screens, a.dialog, a.pausing = session, view.TreeOf(overview, time.Now()), nil, dialog{}, ""
-	a.tree.Asks = session.Asks
+	a.tree.Asks, a.modes = session.Asks, session.Modes()
 	a.conversation = conversation{layout: a.newLayout(a.tree.Lead, false)}
 	a.greet(first, resume)
 	a.follow(overview.Seq)
@@ -65,7 +67,7 @@ func (a *app) greet(first bool, resumed *tutti.Summary) {
 		a.print("", a.Paint(paint.Accent, "♪")+" "+a.Paint(paint.Bold, title))
 	} else {
 		dir := a.cfg.Home.Dir
-		if home, _ := os.UserHomeDir(); len(home) > 1 && strings.HasPrefix(dir+"/", home+"/") {
+		if home, _ := os.UserHomeDir(); len(home) > 1 && !a.onWorker() && strings.HasPrefix(dir+"/", home+"/") {
 			dir = "~" + dir[len(home):]
 		}
 		if over := a.Width(view.Safe(dir)) - (a.width - 10); over > 0 { // its end names it

@@ -24,6 +24,15 @@ func (a *app) changed(err error, news string) error {
 	return err
 }
 
+// nextMode never is full, nor one that a worker would refuse.
+func (a *app) nextMode() string {
+	next := map[string]string{"auto": "read", "read": "ask", "ask": "auto", "full": "auto"}[a.tree.Bounds.Mode]
+	if !slices.Contains(a.modes, next) {
+		return "read"
+	}
+	return next
+}
+
 func (a *app) setMode(mode string) {
 	if !a.complain(a.session.SetMode(mode)) {
 		a.tree.Settings(a.session.Overview())
@@ -40,7 +49,7 @@ func (a *app) offer(title string, values []string, current string, text func(str
 
 func (a *app) chooseMode(mode string) error {
 	if mode = strings.ToLower(mode); mode == "" {
-		return a.offer("Mode", tutti.Modes, a.tree.Bounds.Mode, func(mode string) string { return fmt.Sprintf("%-5s %s", mode, view.ModeEffect(mode)) }, a.chooseMode)
+		return a.offer("Mode", a.modes, a.tree.Bounds.Mode, func(mode string) string { return fmt.Sprintf("%-5s %s", mode, view.ModeEffect(mode)) }, a.chooseMode)
 	}
 	return a.changed(a.session.SetMode(mode), "mode "+mode+": "+view.ModeEffect(mode))
 }

@@ -1,34 +1,6 @@
 package web
 
-import (
-	"cmp"
-	"path/filepath"
-	"slices"
-	"strings"
-
-	"github.com/tutti/tutti"
-	"github.com/tutti/tutti/internal/view"
-)
-
-const boardCards = 200
-
-// Board sorts the latest runs of flows and teams by state.
-func (p *page) Board() ([]column, error) {
-	runs, err := p.hub.Runtime().FlowRuns(true, nil, boardCards)
-	columns := make([]column, len(view.RunStates))
-	for i, state := range view.RunStates {
-		columns[i].Name = state
-	}
-	for _, run := range runs {
-		i, note := max(slices.Index(view.RunStates, view.RunState(run.Status)), 0), ago(run.Updated)
-		if session, err := p.hub.Runtime().Find(run.Session); err == nil {
-			note = filepath.Base(session.Dir) + " · " + note
-		}
-		who := cmp.Or(run.Team, run.Flow)
-		columns[i].Cards = append(columns[i].Cards, card{p.linkTo(run.Session + "/flow"), strings.TrimPrefix(run.Title, who+": "), who, note})
-	}
-	return columns, err
-}
+import "github.com/tutti/tutti"
 
 // shelf is what a project has of something, and what is wrong with the rest.
 type shelf[T, Problem any] struct {

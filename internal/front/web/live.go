@@ -6,6 +6,8 @@ import (
 	"html/template"
 	"net/http"
 	"time"
+
+	"github.com/tutti/tutti/internal/front/api"
 )
 
 const (
@@ -13,8 +15,6 @@ const (
 	frameGap, listGap = 40 * time.Millisecond, 250 * time.Millisecond
 	// Clocks move, and other processes' sessions are looked at, this often.
 	tickEvery, listEvery = time.Second, 5 * time.Second
-	// stalled is how long a browser may leave a frame unread.
-	stalled = 30 * time.Second
 )
 
 // stream sends a page the elements that have changed. However many panes it has,
@@ -38,9 +38,7 @@ func (s *UI) serveLive(w http.ResponseWriter, r *http.Request) error {
 	s.listed.listen(st.relist)
 	defer s.listed.leave(st.relist)
 	defer st.hear(nil)
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-store")
-	w.Header().Set("X-Accel-Buffering", "no")
+	api.BeginStream(w)
 	st.run(w)
 	return nil
 }
@@ -77,14 +75,12 @@ func (st *stream) run(w http.ResponseWriter) {
 }
 
 func send(w http.ResponseWriter, event string, data any) error {
-	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(stalled)) // not every writer has one
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	_, _ = fmt.Fprintf(w, "event: %s\ndata: ", event) // Flush reports a failure
 	_ = encoder.Encode(data)
 	_, _ = fmt.Fprintln(w)
-	return control.Flush()
+	return http.NewResponseController(w).Flush()
 }
 
 func (st *stream) compose(lists bool) error {

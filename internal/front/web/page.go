@@ -117,3 +117,12 @@ func (p *page) Project() (*tutti.Runtime, error) {
 	}
 	return p.hub.Runtime().In(dir)
 }
+
+// Modes lists those that a session in dir may have.
+func (p *page) Modes(dir string) []string {
+	modes, err := p.hub.Modes(dir)
+	if err != nil { // to choose one says what is wrong
+		return tutti.Modes
+	}
+	return modes
+}

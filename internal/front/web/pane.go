@@ -40,6 +40,7 @@ type pane struct {
 	// Warnings are the open session's, and stay on the page when that closes.
 	Warnings []*tutti.Event
 	models   []tutti.ModelInfo
+	modes    []string
 	graphs   map[*chat.Flow]*tutti.Flow
 }
 
@@ -225,6 +226,17 @@ func (p *pane) Models() []tutti.ModelInfo {
 		p.models = append(p.models, tutti.ModelInfo{Ref: ref})
 	}
 	return p.models
+}
+
+// Modes lists those to choose from, with the one in use among them.
+func (p *pane) Modes() []string {
+	if p.modes == nil {
+		p.modes = slices.Clone(p.Page.Modes(p.Summary.Dir))
+	}
+	if mode := p.Tree().Bounds.Mode; mode != "" && !slices.Contains(p.modes, mode) {
+		p.modes = append(p.modes, mode)
+	}
+	return p.modes
 }
 
 // Context is how much of its window the chat's agent has filled, in percent.

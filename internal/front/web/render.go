@@ -31,7 +31,6 @@ var templates = sync.OnceValue(func() *template.Template {
 		"progress": view.Progress, "stepName": view.StepName, "stepNews": view.StepNews, "modeEffect": view.ModeEffect,
 		"status":  func(status any) string { return view.Status(tutti.Status(fmt.Sprint(status))) },
 		"now":     time.Now,
-		"modes":   func() []string { return tutti.Modes },
 		"efforts": func() []string { return tutti.Efforts },
 		"list":    func(items ...any) []any { return items },
 	}).ParseFS(embedded, "templates/*.html"))

@@ -5,6 +5,7 @@ import { base, request } from "./request.js";
 // The hub sends something every five seconds.
 const SILENCE_MS = 20_000, RETRY_MS = 1000, HIDDEN_POLL_MS = 15_000;
 const LOST = "Not connected to the hub. Trying again…";
+const ABSENCES = new Map([[404, "no longer offers sessions to the hub"], [503, "is away"]]);
 const title = document.title;
 
 /** @type {EventSource | undefined} */
@@ -53,7 +54,8 @@ export function connect() {
     later(connect, RETRY_MS);
     const probe = await fetch(`${base}/ui/part/waiting`).catch(() => undefined);
     if (probe?.status === 401) location.reload(); // signed out, which the hub's page then says
-    byId("connection").textContent = base && probe?.status === 503 ? `Worker ${base.split("/").pop()} is away. Trying again…` : LOST;
+    const absence = base && ABSENCES.get(probe?.status ?? 0);
+    byId("connection").textContent = absence ? `Worker ${base.split("/").pop()} ${absence}. Trying again…` : LOST;
   });
 }
 
