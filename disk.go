@@ -14,10 +14,10 @@ import (
 
 // DiskUse is something that tutti keeps in the state folder, and its size.
 type DiskUse struct {
-	// Kind is sessions, output, recall, snapshots, worktree or other; in a Pruning
+	// Kind is sessions, output, recall, snapshots, worktree, cluster, worker or other; in a Pruning
 	// also session, cache or leftover.
 	Kind string `json:"kind"`
-	// Name is a repository, a session's id or a worktree's name, where there are several of a Kind.
+	// Name is a repository, a session's id, or a worktree's or a worker's name, where there are several of a Kind.
 	Name  string `json:"name,omitempty"`
 	Bytes int64  `json:"bytes"`
 }
@@ -39,7 +39,7 @@ func (r *Runtime) Disk() (parts []DiskUse, total int64) {
 		sizes[DiskUse{Kind: kind, Name: name}] += worktree.Size(filepath.Join(r.places.State, filepath.Join(path...)))
 	}
 	for _, top := range namesIn(r.places.State) {
-		switch name, _, _ := strings.Cut(top, "-"); name { // a database's journals go with it
+		switch strings.TrimSuffix(strings.TrimSuffix(top, "-wal"), "-shm") { // a database's journals go with it
 		case "tutti.db":
 			add("sessions", "", top)
 		case "sessions":
@@ -53,6 +53,12 @@ func (r *Runtime) Disk() (parts []DiskUse, total int64) {
 		case "worktrees":
 			for _, folder := range namesIn(r.places.State, top) {
 				add("worktree", strings.TrimSuffix(folder, ".patch"), top, folder)
+			}
+		case "cluster":
+			add("cluster", "", top)
+		case workersFolder:
+			for _, folder := range namesIn(r.places.State, top) {
+				add("worker", strings.TrimSuffix(folder, ".lock"), top, folder)
 			}
 		default:
 			add("other", "", top)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -74,4 +75,14 @@ func TestManyLongRepliesPassTheCapByOneShortRequestAtMost(t *testing.T) {
 			t.Errorf("$%.2f is spent of $%g", spent, limit)
 		}
 	})
+}
+
+func TestWithNoPriceAModelReservesItsReplyAndAProgramNothing(t *testing.T) {
+	for rates, want := range map[model.Rates]float64{{MaxOutput: 1000}: 1000 * assumedOutput, {Output: 5e-5, MaxOutput: 200_000}: 0} {
+		l := newLedger()
+		l.limit = 5
+		if _, _, err := l.fund(t.Context(), 0, rates, false, 0); err != nil || math.Abs(l.reserved-want) > 1e-9 {
+			t.Errorf("%+v reserved $%g, want $%g (%v)", rates, l.reserved, want, err)
+		}
+	}
 }

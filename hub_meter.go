@@ -112,10 +112,10 @@ func (c meteredConversation) Reply(ctx context.Context, req model.Request) (chat
 
 // fund reserves for a request, and returns its limit on output, which may now be lower.
 func (l *ledger) fund(ctx context.Context, prompt int, rates model.Rates, priced bool, maxOutput int) (_ int, release func(), err error) {
-	if !priced {
-		rates.Input = assumedInput
-	} else if rates.Input == 0 { // an installed program pays step by step, and may wait for other agents meanwhile
+	if rates.Input == 0 && rates.Output > 0 { // an installed program pays step by step, and may wait for other agents meanwhile
 		rates.Output = 0
+	} else if !priced {
+		rates.Input, rates.Output = assumedInput, assumedOutput
 	}
 	rates.MaxOutput = min(rates.MaxOutput, cmp.Or(maxOutput, rates.MaxOutput))
 	output, dollars, err := l.reserve(ctx, prompt, rates)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -21,8 +22,8 @@ import (
 type PruneOptions struct {
 	// Before takes the sessions last used before then, unless something needs them.
 	Before time.Time
-	// Names are sessions and worktrees to take whatever needs them, unmerged
-	// work included. A session's worktrees go with it.
+	// Names are the ids of sessions and the names of worktrees to take whatever
+	// needs them, unmerged work included. A session's worktrees go with it.
 	Names []string
 	// Apply removes it all. Otherwise Prune only says what it would do.
 	Apply bool
@@ -53,7 +54,7 @@ func (r *Runtime) Prune(ctx context.Context, opts PruneOptions, report func(Prun
 		if err := p.resolveNames(); err != nil {
 			return err
 		}
-		for _, step := range []func(context.Context) error{p.sessions, p.otherWorktrees, p.strays, p.contents, p.shrink} {
+		for _, step := range []func(context.Context) error{p.sessions, p.otherWorktrees, p.strays, p.contents, p.workers, p.shrink} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -85,6 +86,7 @@ func (p *pruner) settle(item Pruning, remove func(*Pruning) error) (gone bool) {
 			item.Kept, item.Failed = err.Error(), true
 		}
 	}
+	item.Failed = item.Failed || item.Kept != "" && p.named[item.Name]
 	p.report(item)
 	return item.Kept == ""
 }
@@ -95,9 +97,10 @@ func (p *pruner) resolveNames() error {
 			p.named[p.worktrees[i].name()] = true
 			continue
 		}
+		// The start of an id will not do: the 7d of a forgotten --older-than may be one.
 		session, err := p.store.Find(name)
-		if errors.Is(err, ErrNoSession) || name == "" {
-			return Usagef("%q names no one session or worktree; list them with 'tutti sessions --all' and 'tutti disk'", name)
+		if errors.Is(err, ErrNoSession) || err == nil && session.ID != name {
+			return Usagef("%q is no session's whole id and no worktree's name; list them with 'tutti sessions --all' and 'tutti disk', or give an age after --older-than", name)
 		} else if err != nil {
 			return err
 		}
@@ -225,6 +228,26 @@ func (p *pruner) contents(context.Context) error {
 		})
 	}
 	return err
+}
+
+// workers takes the caches of those that have stopped. One that runs tidies its own.
+func (p *pruner) workers(context.Context) error {
+	folders, _ := os.ReadDir(filepath.Join(p.places.State, workersFolder)) // there may be none
+	for _, folder := range folders {
+		dir := filepath.Join(p.places.State, workersFolder, folder.Name())
+		depot, lock := worktree.OpenDepot(nil, dir), workerLock(dir)
+		if !folder.IsDir() || !depot.LastUsed().Before(p.Before) {
+			continue
+		}
+		stopped, err := lock.TryLock()
+		if stopped {
+			p.settle(Pruning{DiskUse: DiskUse{"worker", folder.Name(), worktree.Size(dir)}}, func(*Pruning) error { return depot.Remove() })
+		}
+		if err := errors.Join(err, lock.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *pruner) shrink(context.Context) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/tutti/tutti/internal/worktree"
 )
 
-// leftWorktree is an isolated agent's worktree. Its repo is nil if the snapshots were deleted.
+// leftWorktree is an isolated agent's worktree. Its repo is nil if the snapshots were deleted, or the state folder moved.
 type leftWorktree struct {
 	path string
 	repo *worktree.Repository
@@ -41,7 +41,10 @@ func (p *pruner) findWorktrees() {
 	known := map[string]bool{}
 	for _, repo := range p.repositories {
 		for _, path := range repo.Worktrees() {
-			p.worktrees, known[filepath.Base(path)] = append(p.worktrees, leftWorktree{path, repo}), true
+			// The records of a state folder that was copied or moved name the old one's worktrees.
+			if filepath.Dir(path) == filepath.Join(state, "worktrees") {
+				p.worktrees, known[filepath.Base(path)] = append(p.worktrees, leftWorktree{path, repo}), true
+			}
 		}
 	}
 	for _, folder := range folders {

@@ -5,9 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tutti/tutti/internal/config"
-	"github.com/tutti/tutti/internal/guard/lock"
 	"github.com/tutti/tutti/internal/host"
-	"github.com/tutti/tutti/internal/model/provider"
 	"github.com/tutti/tutti/internal/recall"
 	"github.com/tutti/tutti/internal/secret"
 )
@@ -74,8 +72,5 @@ func (r *Runtime) withIndex(use func(*recall.Index) error) error {
 // redactor knows the secrets that are kept out of the output of commands.
 func (r *Runtime) redactor() *secret.Redactor {
 	cfg, _, _ := config.Load(r.places) // the built-in keys are covered even so
-	return secret.New(lock.New(lock.Config{
-		UserHome: r.places.UserHome, Project: r.places.Root, Hidden: []string{r.places.Home, r.places.State},
-		Environ: r.environ, Keys: append(host.KeyVariables(), cfg.KeyVariables()...), Fetched: provider.Fetched,
-	}).Secrets())
+	return secret.New(host.Config{Places: r.places, Settings: cfg, Environ: r.environ}.Secrets())
 }

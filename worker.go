@@ -88,14 +88,19 @@ func machineName() string {
 	return cmp.Or(name, "worker")
 }
 
+// workersFolder is in the state folder, and has a folder for each of the home's workers.
+const workersFolder = "workers"
+
+func workerLock(dir string) *flock.Flock { return flock.New(dir + ".lock") }
+
 func (w *Worker) takeName(wanted string) error {
-	folder := filepath.Join(w.runtime.places.State, "workers")
+	folder := filepath.Join(w.runtime.places.State, workersFolder)
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
 	w.name = wanted
 	for n := 2; ; n++ {
-		w.dir, w.lock = filepath.Join(folder, w.name), flock.New(filepath.Join(folder, w.name+".lock"))
+		w.dir, w.lock = filepath.Join(folder, w.name), workerLock(filepath.Join(folder, w.name))
 		switch got, err := w.lock.TryLock(); {
 		case err != nil:
 			return err

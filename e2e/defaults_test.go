@@ -24,24 +24,49 @@ func TestAProjectsSecretsServeItsProgramsAndReachNoModel(t *testing.T) {
 	w.configure("sandbox.env: SHOWN_TOKEN")
 	told, p := w.attempt(nil,
 		read(".env"), bash("cat .env.example .npmrc apps/*/.env*; git config -l"), call("grep", "pattern", "SECRET"), background("cat .env"),
-		bash("grep -c 'hus.1a' .env"), write(".env", "API_TOKEN=[redacted API_TOKEN]\n"), edit(".env", "PORT=3000", "PORT=4000"),
+		bash("grep -c 'hus.1a' .env"), edit(".env", "PORT=3000", "PORT=4000"),
 		bash("echo LATE_KEY=hu''sh0jjjjjj >.env.local; cat .env.local"),
 	)
 	lacks(t, heard(w.last("LEAD"))+p.stdout, "hush")
 	has(t, told[0], "API_TOKEN=[redacted API_TOKEN]", "@db/app", "http://localhost:3000", "development", "shown5eeeeee")
 	has(t, told[1], "put-yours-here-1")
 	has(t, told[4], "1")
-	has(t, told[5], "use edit")
 	w.holds(".env", strings.Replace(env, "PORT=3000", "PORT=4000", 1))
+}
+
+func TestARedactedValueIsWrittenBackOnlyWhereItWas(t *testing.T) {
+	w := lockedWorld(t)
+	w.write(".env", "DB_PASSWORD=hush1aaaaaaa\nOLD_TOKEN=hush2bbbbbbb\n# API_KEY=hush3ccccccc\nAPI_KEY=hush4ddddddd\n")
+	w.write("compose.yml", "password: hush1aaaaaaa\r\nport: 1\r\n")
+	const shown = "password: [redacted DB_PASSWORD]\n"
+	told, p := w.attempt(nil,
+		read("compose.yml"), write("compose.yml", shown+"port: 2\n"), edit("compose.yml", shown, "db_"+shown), write("other.yml", shown),
+		edit(".env", "OLD_TOKEN=[redacted OLD_TOKEN]\n", ""), edit(".env", "# API_KEY=[redacted API_KEY]\n", ""), write("notes.md", "It says [redacted NAME]."),
+	)
+	w.holds("compose.yml", "db_password: hush1aaaaaaa\r\nport: 2\r\n", "other.yml", "", "notes.md", "It says [redacted NAME].",
+		".env", "DB_PASSWORD=hush1aaaaaaa\n# API_KEY=hush3ccccccc\nAPI_KEY=hush4ddddddd\n")
+	has(t, told[1], "keeps its CRLF")
+	has(t, told[3], "this file does not hold")
+	has(t, told[5], "several values")
+	lacks(t, heard(w.last("LEAD"))+p.stdout, "hush")
+}
+
+// With the journal moved aside, commits go on but a sync fails.
+func TestAPushWaitsUntilTheLogIsOnTheDisk(t *testing.T) {
+	w := newWorld(t)
+	w.play(agent("LEAD", do(bash("mv "+w.database()+"-wal "+w.root), bash("touch pushed; git push nowhere")), say("ok")))
+	w.start("--mode", "full", "LEAD").exits(1)
+	equal(t, "the first command ran", w.exists(w.root+"/tutti.db-wal"), true)
+	equal(t, "the push began", w.exists("pushed"), false)
 }
 
 func TestWhatAScriptLeavesForGitToRunIsTold(t *testing.T) {
 	w := lockedWorld(t)
 	w.write("hook.sh", "mkdir -p .git/hooks; echo true >.git/hooks/pre-push\n")
-	w.write("setting.sh", "git config core.hooksPath .husky\n")
+	w.write("setting.sh", "git config core.hooksPath .husky; git config -f .git/config.worktree core.pager less\n")
 	told, p := w.attempt(nil, bash("git checkout -q --track -b topic; git config user.name Other"), bash("sh hook.sh"), bash("touch x"), background("sh setting.sh"))
 	lacks(t, told[0]+told[2], "git gained")
-	once(t, p.stderr, ".git/hooks/pre-push", "core.hookspath in ")
+	once(t, p.stderr, ".git/hooks/pre-push", "core.pager in ", "core.hookspath in ")
 	once(t, heard(w.last("LEAD")), ".git/hooks/pre-push", "core.hookspath in ")
 }
 

@@ -66,8 +66,9 @@ func TestPruneShowsAndThenFreesWhatOldSessionsTook(t *testing.T) {
 	w.holds("song", song)
 	has(t, w.tutti("prune", "-y").exits(0).stdout, "Nothing to remove")
 	w.tutti("prune", "--older-than", "30").complains(2, "30d")
-	w.tutti("prune", "-y", recent, "nothing").complains(2, `"nothing" names no`, "tutti disk")
-	w.tutti("prune", "-y", "").complains(2, "names no")
+	w.tutti("prune", "-y", recent, "nothing").complains(2, `"nothing" is no`, "tutti disk")
+	w.tutti("prune", "-y", "").complains(2, "is no")
+	w.tutti("prune", "-y", recent[:2]).complains(2, "whole id", "--older-than")
 	equal(t, "sessions", len(w.sessions()), 1)
 }
 
@@ -98,10 +99,37 @@ func TestPruneKeepsWhatIsNeededUnlessItIsNamed(t *testing.T) {
 	w.tutti("sessions", "delete", unmerged).exits(0)
 	has(t, w.pruned("--yes"), "worktree "+tree+" it holds unmerged work: song")
 	equal(t, "its work", w.read(w.worktrees()[0]+"/song"), sung("two"))
-	has(t, w.tutti("prune", "-y", tree, taught[:6]).exits(0).stdout, "commits stay on the branch tutti/"+tree)
+	has(t, w.tutti("prune", "-y", tree, taught).exits(0).stdout, "commits stay on the branch tutti/"+tree)
 	equal(t, "sessions", len(w.sessions()), 3)
 	w.git("branch", "-D", "tutti/"+tree)
 	w.checkNoWorktreeLeft()
+}
+
+func TestPruningACopyOfTheHomeLeavesTheOriginalsWorktrees(t *testing.T) {
+	w := songWorld(t)
+	w.configure("worktree.merge: patch")
+	w.play(agent("LEAD", do(isolated("KID")), say("ok")), agent("KID", do(sing("two")), say("ok")))
+	id := w.session("LEAD")
+	must(t, os.CopyFS(w.home+".copy", os.DirFS(w.home)))
+	w.env["TUTTI_HOME"] = w.home + ".copy"
+	has(t, w.pruned("--older-than", "0s", "--yes"), id+" its worktree")
+	w.pruned(id, "--yes")
+	equal(t, "the original's work", w.read(w.worktrees()[0]+"/song"), sung("two"))
+}
+
+func TestDiskShowsWhatWorkersKeepAndPruneTakesAStoppedOnesCache(t *testing.T) {
+	w := songWorld(t)
+	w.play(agent("LEAD", do(away("KID")), say("ok")), agent("KID", do(sing("nine")), say("ok")))
+	_, m := w.w1()
+	w.run("LEAD")
+	has(t, w.tutti("disk", "--json").exits(0).stdout, `"cluster"`)
+	w.env["TUTTI_HOME"] = m.home
+	has(t, w.tutti("disk", "--json").exits(0).stdout, `"kind":"worker","name":"w1"`)
+	equal(t, "beside the worker", w.pruned("--older-than", "0s", "--yes"), "")
+	m.signal(syscall.SIGTERM).exits(0)
+	equal(t, "so soon", w.pruned("--yes"), "")
+	equal(t, "once it has stopped", w.pruned("--older-than", "0s", "--yes"), "worker w1\n")
+	equal(t, "bytes left", worktree.Size(m.home+"/workers"), int64(0))
 }
 
 func TestPruneCanBeKilledAtAnyMomentBesideAHub(t *testing.T) {

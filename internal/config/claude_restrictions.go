@@ -42,8 +42,12 @@ func (l *loader) claudeInPart(path string, apply func(*loader, userfile.Field) e
 
 // applyManaged runs an organisation's hooks even if another file disables all.
 func (l *loader) applyManaged(field userfile.Field) error {
-	if field.Key == "hooks" || field.Key == "env" {
+	switch field.Key {
+	case "hooks":
 		return l.applyClaude(field)
+	case "env":
+		l.readClaudeEnv(field, true)
+		return nil
 	}
 	return l.applyRestriction(field)
 }

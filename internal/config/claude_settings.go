@@ -22,6 +22,8 @@ type claudeSwitches struct {
 	disabled, declined []string
 	// kept names servers that .mcp.json and ~/.claude.json must leave as they are.
 	kept []string
+	// firm names the variables of an organisation or of settings.local.json, which files read later must leave as they are.
+	firm []string
 }
 
 // claudeSettings follows a link even out of the repository, as worktrees often
@@ -104,7 +106,7 @@ func (l *loader) applyClaude(field userfile.Field) error {
 	case "model":
 		why = "set model in config.yaml"
 	case "env":
-		l.readClaudeEnv(field)
+		l.readClaudeEnv(field, false)
 		return nil
 	case "sandbox":
 		why = "set sandbox in config.yaml"

@@ -284,3 +284,17 @@ func BenchmarkWithTenMegabytesOfClaudeCodesState(b *testing.B) {
 		}
 	}
 }
+
+func TestVariablesRankAsInClaudeCode(t *testing.T) {
+	places := setUp(t, nil, tree{
+		"managed/managed-settings.json":    `{"env": {"A": "managed"}}`,
+		"repo/.claude/settings.local.json": `{"env": {"A": "local", "B": "local"}}`,
+		"repo/.claude/settings.json":       `{"env": {"A": "shared", "B": "shared", "C": "shared"}}`,
+		".claude/settings.json":            `{"env": {"A": "user", "C": "user"}}`,
+	})
+	_, err := Trust(places)
+	must(t, err)
+	got, _, err := Load(places)
+	must(t, err)
+	same(t, []string{"A=managed", "C=user", "B=local", "C=shared"}, got.Env)
+}

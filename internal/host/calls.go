@@ -56,21 +56,25 @@ func KeyVariables() []string {
 	return slices.Concat([]string{"TUTTI_TOKEN"}, config.ChatTokens, provider.KeyVariables)
 }
 
-// keyVariables adds those that the settings name.
-func (c Config) keyVariables() []string { return append(KeyVariables(), c.Settings.KeyVariables()...) }
+// secrets is the part of Repo Lock's settings that says what is withheld and redacted.
+func (c Config) secrets() lock.Config {
+	return lock.Config{
+		UserHome: c.Places.UserHome, Project: c.Places.Root, Hidden: []string{c.Places.Home, c.Places.State},
+		Environ: slices.Concat(c.Environ, c.Settings.Env), Keys: append(KeyVariables(), c.Settings.KeyVariables()...),
+		Fetched: provider.Fetched, KeepEnv: c.Settings.Sandbox.Env,
+	}
+}
 
-// environ is that of all that a session starts.
-func (c Config) environ() []string { return slices.Concat(c.Environ, c.Settings.Env) }
+// Secrets returns the values that a session would redact. c needs no store or log.
+func (c Config) Secrets() []string { return lock.New(c.secrets()).Secrets() }
 
 // confine sets up the gate and Repo Lock.
 func (h *Host) confine() (err error) {
-	sandbox, temp := h.Settings.Sandbox, config.TempDirs(h.Getenv)
-	h.lock = lock.New(lock.Config{
-		UserHome: h.Places.UserHome, Project: h.Places.Root, Hidden: []string{h.Places.Home, h.Places.State}, Temp: temp,
-		Readable: slices.Concat(h.stack.Readable(), sandbox.Read, []string{h.Log.Folder()}), Writable: sandbox.Write,
-		Environ: h.environ(), Keys: h.keyVariables(), Fetched: provider.Fetched, KeepEnv: sandbox.Env, Offline: !sandbox.Network,
-		Denied: func(root, path string, write bool) bool { return h.gate.Load().Denied(root, path, write) },
-	})
+	sandbox, bounds := h.Settings.Sandbox, h.secrets()
+	bounds.Readable, bounds.Writable = slices.Concat(h.stack.Readable(), sandbox.Read, []string{h.Log.Folder()}), sandbox.Write
+	bounds.Temp, bounds.Offline = config.TempDirs(h.Getenv), !sandbox.Network
+	bounds.Denied = func(root, path string, write bool) bool { return h.gate.Load().Denied(root, path, write) }
+	h.lock = lock.New(bounds)
 	if _, err = h.SetMode(h.bounds.Mode); err == nil {
 		_, err = h.lock.Workspace(h.Places.Root)
 	}

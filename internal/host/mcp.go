@@ -46,7 +46,7 @@ func (h *Host) startMCP() error {
 
 // WithMCP gives f what servers start with outside a session. c needs no store or log.
 func (c Config) WithMCP(f func(mcp.Options) error) error {
-	bounds := lock.New(lock.Config{UserHome: c.Places.UserHome, Hidden: []string{c.Places.Home, c.Places.State}, Environ: c.environ(), Keys: c.keyVariables()})
+	bounds := lock.New(c.secrets())
 	defer func() { _ = bounds.Close() }() // it confined nothing
 	commands := shell.New(shell.Options{Root: c.Places.Root})
 	defer commands.Close()

@@ -61,8 +61,8 @@ type Env struct {
 	Paths *guard.Paths
 	// Environ is the whole environment of a command. Nothing else is inherited.
 	Environ []string
-	// Redact, if set, is what will be done to the result.
-	Redact func(string) string
+	// Restore, if set, puts redacted secrets back into text that is to go into a file with that content.
+	Restore func(text, content string) (string, error)
 	// Start, if set, starts a command in place of [exec.Cmd.Start], to confine it.
 	Start func(*exec.Cmd) error
 	// Explain, if set, returns a note on a failed command whose output suggests

@@ -157,3 +157,16 @@ func (d *Depot) Sweep(ctx context.Context) error {
 		return err
 	})
 }
+
+// LastUsed returns when the depot was made, or last checked anything out.
+func (d *Depot) LastUsed() (last time.Time) {
+	for _, path := range append(d.locks.entries("caches"), d.dir) {
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
+}
+
+// Remove deletes all of a depot that nobody is using.
+func (d *Depot) Remove() error { return removeAll(d.dir) }

@@ -26,7 +26,7 @@ func diskCommand() *cobra.Command {
 				}
 				meanings := map[string]string{
 					"sessions": "logs, and the cache of flows", "output": "what commands printed",
-					"recall": "the search index", "other": "all else in the folder",
+					"recall": "the search index", "cluster": "the queue and files of workers' jobs", "other": "all else in the folder",
 				}
 				rows := [][]string{{"SIZE", "KIND", "OF"}}
 				for _, part := range parts {
@@ -70,11 +70,8 @@ Name sessions or worktrees to remove those instead, whatever they hold.`,
 				} else if failure == nil || len(items) > 0 {
 					err = printPrunings(items, opts.Apply)
 				}
-				refused := func(item tutti.Pruning) bool {
-					named := slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(item.Name, name) })
-					return item.Failed || item.Kept != "" && named
-				}
-				if err = cmp.Or(failure, err); err == nil && slices.ContainsFunc(items, refused) {
+				failed := func(item tutti.Pruning) bool { return item.Failed }
+				if err = cmp.Or(failure, err); err == nil && slices.ContainsFunc(items, failed) {
 					return exit(exitFailed)
 				}
 				return err

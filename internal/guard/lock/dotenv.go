@@ -8,11 +8,19 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/tutti/tutti/internal/excerpt"
 	shape "github.com/tutti/tutti/internal/secret"
 )
 
 // The search for a project's .env files reaches apps/web/.env, and lists so many folders at most.
 const dotenvDepth, dotenvFolders = 2, 200
+
+const (
+	// formerSecrets is how many of those that a file no longer holds stay redacted.
+	formerSecrets = 100
+	// longestName bounds how much a mark can lengthen a result.
+	longestName = 64
+)
 
 // dotenvs holds the secrets in the files that builds must read, and so no
 // sandbox can hide, but that no model has to see.
@@ -41,7 +49,9 @@ func (d *dotenvs) secrets(config Config) (all []secret) {
 	for i := range d.files {
 		f := &d.files[i]
 		if info, err := os.Stat(f.path); err == nil && (f.info == nil || info.Size() != f.info.Size() || !info.ModTime().Equal(f.info.ModTime())) {
-			f.info, f.secrets = info, secretsIn(readSmall(f.path), config.KeepEnv)
+			now := secretsIn(readSmall(f.path), config.KeepEnv)
+			former := slices.DeleteFunc(f.secrets, func(s secret) bool { return slices.Contains(now, s) }) // a diff still shows them
+			f.info, f.secrets = info, append(now, former[:min(len(former), formerSecrets)]...)
 		}
 		all = append(all, f.secrets...) // also those of a file that has been moved
 	}
@@ -101,7 +111,7 @@ func secretsIn(text string, keep []string) (found []secret) {
 		}
 		generated := strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter) || len(value) >= 32
 		if len(value) >= 8 && (generated || shape.IsToken(value)) && value[0] != '$' && !inKey && !matchesAny(keep, name) {
-			found = append(found, secret{name, value})
+			found = append(found, secret{excerpt.Line(name, longestName), value})
 		}
 	}
 	return found

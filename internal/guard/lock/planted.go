@@ -42,7 +42,14 @@ func gitTriggers(dir string) map[trigger]bool {
 			found[trigger{path, fmt.Sprint(info.Mode(), info.Size(), readSmall(path))}] = true
 		}
 	}
-	config, section := filepath.Join(dir, "config"), ""
+	for _, name := range []string{"config", "config.worktree"} {
+		noteSettings(found, filepath.Join(dir, name))
+	}
+	return found
+}
+
+func noteSettings(found map[trigger]bool, config string) {
+	section := ""
 	for line := range strings.Lines(readSmall(config)) {
 		if header, isHeader := strings.CutPrefix(strings.TrimSpace(line), "["); isHeader {
 			section, line, _ = strings.Cut(header, "]")
@@ -53,5 +60,4 @@ func gitTriggers(dir string) map[trigger]bool {
 			found[trigger{key + " in " + config, strings.TrimSpace(value)}] = true
 		}
 	}
-	return found
 }

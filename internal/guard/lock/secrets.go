@@ -71,39 +71,6 @@ func (v *variables) conceal(name, value string) bool {
 	return distinct
 }
 
-// secrets returns the keys and secret variables, longest first.
-func (l *Lock) secrets() []secret {
-	v := variables{secrets: slices.Concat(l.variables().secrets, l.dotenvs.secrets(l.config))}
-	for _, key := range storedKeys(l.config.Hidden) { // afresh, for a login since the session began
-		v.conceal(key.name, key.value)
-	}
-	if l.config.Fetched != nil {
-		for name, value := range l.config.Fetched() {
-			v.conceal(name, value)
-		}
-	}
-	slices.SortStableFunc(v.secrets, func(a, b secret) int { return len(b.value) - len(a.value) }) // one may hold another
-	return v.secrets
-}
-
-// Secrets returns the values that Redact replaces.
-func (l *Lock) Secrets() (values []string) {
-	for _, s := range l.secrets() {
-		values = append(values, s.value)
-	}
-	return values
-}
-
-// Redact replaces the values of keys and secret variables in text.
-func (l *Lock) Redact(text string) string {
-	for _, s := range l.secrets() {
-		if strings.Contains(text, s.value) {
-			text = strings.ReplaceAll(text, s.value, "[redacted "+s.name+"]")
-		}
-	}
-	return text
-}
-
 // secretFiles returns the files that withheld variables name.
 func (v *variables) secretFiles() (files []string) {
 	for _, name := range v.withheld {

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -45,5 +46,16 @@ func TestRedact(t *testing.T) {
 		if got := l.Redact(text); got != want {
 			t.Errorf("Redact(%q) = %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestAProjectCannotBlowUpAResultWithTheNamesOfItsSecrets(t *testing.T) {
+	project := t.TempDir()
+	env := strings.Repeat("second2b", 1000) + "_KEY=first111a\n" + strings.Repeat("N", 1000) + "_KEY=second2b\n"
+	if err := os.WriteFile(project+"/.env", []byte(env), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := New(Config{Project: project}).Redact("first111a"); !strings.HasPrefix(got, "[redacted second2b") || len(got) > 100 {
+		t.Errorf("got %d bytes: %.100s", len(got), got)
 	}
 }

@@ -74,10 +74,10 @@ func (w *Workspace) bounds(level Level) guard.Bounds {
 	return bounds
 }
 
-// Confine sets the Paths, Environ, Start, Explain and Redact of a call.
+// Confine sets the Paths, Environ, Start, Explain and Restore of a call.
 func (w *Workspace) Confine(env *tool.Env, level Level) {
 	variables, dir := w.lock.variables(), env.Dir
-	env.Paths, env.Environ, env.Explain, env.Redact = w.paths[level], variables.unlocked, nil, w.lock.Redact
+	env.Paths, env.Environ, env.Explain, env.Restore = w.paths[level], variables.unlocked, nil, w.lock.Restore
 	env.Start = func(command *exec.Cmd) error {
 		command.Env = slices.Concat(command.Env, w.lock.scratch.tempVariable())
 		return command.Start()

@@ -375,7 +375,7 @@ func IsRoutineSetting(key string) bool {
 	section, name := key[:strings.IndexByte(key, '.')], key[strings.LastIndexByte(key, '.')+1:]
 	return isHarmlessSetting(key) || among(section, "branch extensions index") ||
 		among(section+"."+name, `remote.url remote.fetch remote.gh-resolved remote.promisor remote.partialclonefilter submodule.url submodule.active
-		core.repositoryformatversion core.bare core.logallrefupdates core.symlinks core.precomposeunicode lfs.repositoryformatversion lfs.access`)
+		core.repositoryformatversion core.bare core.logallrefupdates core.symlinks core.precomposeunicode core.sparsecheckoutcone lfs.repositoryformatversion lfs.access`)
 }
 
 // isHarmlessSetting is a closed list, because git keeps adding keys that run programs.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,12 +32,9 @@ func (t *toolset) edit(ctx context.Context, env *tool.Env, in editInput) (tool.R
 	defer file.end()
 
 	const wording = 400 // bytes around any quoted lines
-	edited, report, err := applyEdit(file.content, in, env.MaxOutput-len(in.Path)-wording)
+	edited, report, err := in.edited(env, file.content, env.MaxOutput-len(in.Path)-wording)
 	if err == nil && edited == file.content {
 		err = errNoChange
-	}
-	if err == nil {
-		err = checkNoMark(env, file.content, edited)
 	}
 	if err == nil {
 		err = file.save(edited)
@@ -46,6 +44,14 @@ func (t *toolset) edit(ctx context.Context, env *tool.Env, in editInput) (tool.R
 	}
 	t.seen.edited(t.seen.viewer(env, place.Path), versionOf(file.content), versionOf(edited))
 	return tool.Result{Text: fmt.Sprintf("Edited %s: %s", in.Path, report), Patch: patch(file.content, edited)}, nil
+}
+
+// edited is applyEdit for strings in which secrets may be redacted.
+func (in editInput) edited(env *tool.Env, content string, room int) (edited, report string, err error) {
+	if err := cmp.Or(restore(env, content, &in.Old), restore(env, content, &in.New)); err != nil {
+		return "", "", err
+	}
+	return applyEdit(content, in, room)
 }
 
 // applyEdit returns the edited content and a report. Lines quoted in the report

@@ -31,9 +31,9 @@ func Tools() []tool.Tool {
 		tool.New("edit", "Replace text in a file. old_string must match one place: copy it exactly, "+
 			"without read's line numbers, with enough nearby lines to be unique.", chat.Writes, t.edit),
 	}
-	tools[1].Preview = preview(func(_ string, in writeInput) (string, error) { return in.Content, nil })
-	tools[2].Preview = preview(func(content string, in editInput) (string, error) {
-		edited, _, err := applyEdit(content, in, 0)
+	tools[1].Preview = preview(writeInput.appliedTo)
+	tools[2].Preview = preview(func(in editInput, env *tool.Env, content string) (string, error) {
+		edited, _, err := in.edited(env, content, 0)
 		return edited, err
 	})
 	return tools

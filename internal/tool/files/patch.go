@@ -27,7 +27,7 @@ func patch(before, after string) string {
 }
 
 // preview makes a tool's Preview from what it would make of a file's content.
-func preview[In interface{ file() string }](change func(content string, in In) (string, error)) func(context.Context, *tool.Env, string) string {
+func preview[In interface{ file() string }](change func(in In, env *tool.Env, content string) (string, error)) func(context.Context, *tool.Env, string) string {
 	return func(ctx context.Context, env *tool.Env, args string) string {
 		var in In
 		if json.Unmarshal([]byte(args), &in) != nil {
@@ -42,7 +42,7 @@ func preview[In interface{ file() string }](change func(content string, in In) (
 			return ""
 		}
 		defer file.end()
-		after, err := change(file.content, in)
+		after, err := change(in, env, file.content)
 		if err != nil {
 			return ""
 		}

@@ -39,33 +39,42 @@ func (t *toolset) write(ctx context.Context, env *tool.Env, in writeInput) (tool
 			return tool.Result{}, explain("write", in.Path, err)
 		}
 	}
-	if err := checkNoMark(env, file.content, in.Content); err != nil {
+	content, err := in.appliedTo(env, file.content)
+	if err == nil {
+		err = file.save(content)
+	}
+	if err != nil {
 		return tool.Result{}, explain("write", in.Path, err)
 	}
-	if strings.ContainsRune(in.Content, utf8.RuneError) && !utf8.ValidString(file.content) {
-		return tool.Result{}, explain("write", in.Path, errNotUTF8)
-	}
-	in.Content = inFormOf(file.content, in.Content)
-	if err := file.save(in.Content); err != nil {
-		return tool.Result{}, explain("write", in.Path, err)
-	}
-	t.seen.saw(who, versionOf(in.Content), 1, allLines)
+	t.seen.saw(who, versionOf(content), 1, allLines)
 
 	verb, lines := "Created", 0
 	if file.exists {
 		verb = "Replaced"
 	}
-	for range strings.Lines(in.Content) {
+	for range strings.Lines(content) {
 		lines++
 	}
-	return tool.Result{Text: fmt.Sprintf("%s %s (%s).", verb, in.Path, plural(lines, "line")), Patch: patch(file.content, in.Content)}, nil
+	report := fmt.Sprintf("%s %s (%s).", verb, in.Path, plural(lines, "line"))
+	if strings.Contains(content, "\r\n") && !strings.Contains(in.Content, "\r") {
+		report += " It keeps its CRLF line endings; for LF, write the same text again."
+	}
+	return tool.Result{Text: report, Patch: patch(file.content, content)}, nil
 }
 
-// checkNoMark keeps a secret from being replaced by the mark that was shown in its place.
-func checkNoMark(env *tool.Env, before, after string) error {
-	const mark = "[redacted "
-	if env.Redact == nil || strings.Count(after, mark) <= strings.Count(before, mark) || env.Redact(before) == before {
-		return nil
+// appliedTo returns what a file with this content would hold afterwards.
+func (in writeInput) appliedTo(env *tool.Env, content string) (string, error) {
+	if strings.ContainsRune(in.Content, utf8.RuneError) && !utf8.ValidString(content) {
+		return "", errNotUTF8
 	}
-	return errors.New("it holds a secret, which you were shown as [redacted NAME], and that text would take its place; use edit on the other lines, or ask the user to list NAME in sandbox.env")
+	err := restore(env, content, &in.Content)
+	return inFormOf(content, in.Content), err
+}
+
+// restore keeps a secret from being replaced by the mark that was shown in its place.
+func restore(env *tool.Env, content string, text *string) (err error) {
+	if env.Restore != nil {
+		*text, err = env.Restore(*text, content)
+	}
+	return err
 }
