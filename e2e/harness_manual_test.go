@@ -43,9 +43,9 @@ const anyPrompt, manualAnswer = " ", "Here is the answer."
 var preparations = map[string][]func(*reader){}
 
 // onPage prepares the world for a page's examples. Call it as 'var _ = onPage(…)'.
-func onPage(name string, prepare func(*reader)) struct{} {
+func onPage(name string, prepare func(*reader)) string {
 	preparations[name] = append(preparations[name], prepare)
-	return struct{}{}
+	return name
 }
 
 // swap puts something of the test's in place of a text in the commands.
