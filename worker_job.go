@@ -70,23 +70,23 @@ func (w *Worker) host(ctx context.Context, visit *remote.Visit) (outcome chat.Ou
 	if agent := visit.Work.Agent; agent != nil {
 		opts.Model, opts.Effort, opts.Profile = agent.Model, agent.Effort, agent.Profile
 	}
-	s, err := r.Start(opts)
-	if err != nil {
-		return outcome, err
+	v := &visitor{guest: guest, asks: map[string]context.CancelFunc{}, letters: map[int64]int64{}}
+	for {
+		if v.Session, err = r.Start(opts); err != nil {
+			return outcome, err
+		}
+		outcome, err = v.sit(ctx, opts.Resume != nil)
+		if !errors.Is(err, ErrClosed) || !w.pause(ctx, visit) {
+			return outcome, err
+		}
+		opts.Resume = &Summary{ID: v.ID(), Dir: dir}
 	}
-	v := &visitor{Session: s, guest: guest, asks: map[string]context.CancelFunc{}, letters: map[int64]int64{}}
-	defer v.leave()
-	if err := s.host.SetUpGuest(ctx); err != nil {
-		return outcome, err
-	}
-	v.attend(ctx)
-	if visit.Work.Agent != nil {
-		return v.takeTurn(ctx)
-	}
-	if visit.Work.Command != nil {
-		return s.host.RunGuestCommand(ctx, s.engine.Overview().Lead.Spec)
-	}
-	return outcome, errors.New("this worker does not know that kind of job; update tutti on it")
+}
+
+// pause waits for an owner to open its session again. A drain does not wait for that.
+func (w *Worker) pause(ctx context.Context, visit *remote.Visit) (back bool) {
+	defer context.AfterFunc(w.draining, func() { visit.Abandon("its worker stopped while the session was closed") })()
+	return visit.AwaitOwner(ctx, true)
 }
 
 // ownSettings are read as if in an empty project, so that nothing in a checkout counts.

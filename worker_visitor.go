@@ -2,6 +2,7 @@ package tutti
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ type visitor struct {
 	running sync.WaitGroup
 
 	// These belong to the goroutine that reads the events.
+	read int64
 	asks map[string]context.CancelFunc // by askKey; nil once withdrawn
 	// letters holds the owner's number of each letter, by ours.
 	letters map[int64]int64
@@ -28,13 +30,32 @@ type visitor struct {
 	held  *chat.Message
 }
 
+// sit does the job's work, and closes the session. The error is ErrClosed if the owner closed its own first.
+func (v *visitor) sit(ctx context.Context, resumed bool) (chat.Outcome, error) {
+	defer v.leave()
+	if !resumed {
+		if err := v.host.SetUpGuest(ctx); err != nil {
+			return chat.Outcome{}, err
+		}
+	}
+	v.attend(ctx)
+	switch work := v.guest.Work; {
+	case work.Agent != nil:
+		return v.takeTurn(ctx, resumed)
+	case work.Command != nil:
+		return v.host.RunGuestCommand(ctx, v.engine.Overview().Lead.Spec)
+	}
+	return chat.Outcome{}, errors.New("this worker does not know that kind of job; update tutti on it")
+}
+
 // attend passes the session's events to the owner, and the owner's mode to the session.
 func (v *visitor) attend(ctx context.Context) {
 	ctx, v.stop = context.WithCancel(ctx)
-	events := v.Events(context.WithoutCancel(ctx), 0)
+	events := v.Events(context.WithoutCancel(ctx), v.read)
 	v.running.Go(func() {
 		for e, err := range events {
 			if err == nil { // or else the turn fails with it
+				v.read = max(v.read, e.Seq)
 				v.relay(ctx, e)
 			}
 		}
@@ -68,7 +89,7 @@ func (v *visitor) leave() {
 }
 
 // takeTurn gives the lead the owner's letters, as they come, until its turn ends.
-func (v *visitor) takeTurn(ctx context.Context) (chat.Outcome, error) {
+func (v *visitor) takeTurn(ctx context.Context, resumed bool) (chat.Outcome, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	posted, notice := 0, v.guest.Work.Agent.Recap
@@ -84,10 +105,18 @@ func (v *visitor) takeTurn(ctx context.Context) (chat.Outcome, error) {
 		}
 		return changed, v.engine.Do(posts...)
 	}
-	changed, err := post()
+	changed, err := post() // each has a key, so none is taken twice
+	if err == nil && resumed {
+		err = v.Resume()
+	}
 	if err != nil {
 		return chat.Outcome{}, err
 	}
+	v.running.Go(func() {
+		if v.guest.AwaitOwner(ctx, false) {
+			_ = v.Close() // Await says so
+		}
+	})
 	v.running.Go(func() {
 		for err := error(nil); err == nil; changed, err = post() { // one that comes too late stays with the owner
 			select {

@@ -6,8 +6,10 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -21,6 +23,7 @@ type history struct {
 	changed chan struct{} // closed and replaced with each change
 	events  events        // printed by any process
 	asked   map[string][]*standin.Request
+	stderr  strings.Builder // of any process
 	marks   []string
 	fifos   int
 }
@@ -33,6 +36,11 @@ func (h *history) note(change func()) {
 	h.changed = make(chan struct{})
 }
 
+func (h *history) Write(p []byte) (int, error) {
+	h.note(func() { h.stderr.Write(p) })
+	return len(p), nil
+}
+
 // moment is a point in a run. The test can await it, a reply can come after
 // it, and a command can block until it.
 type moment func(*history) bool
@@ -42,6 +50,11 @@ func never(*history) bool { return false }
 // happened is an event in the output of a process that has --json.
 func happened(kind tutti.EventType, about ...string) moment {
 	return func(h *history) bool { return len(h.events.of(kind, about...)) > 0 }
+}
+
+// warned is a text on the standard error of a process that launch started.
+func warned(text string) moment {
+	return func(h *history) bool { return strings.Contains(h.stderr.String(), text) }
 }
 
 // asked is the arrival of a conversation's nth request, from 1.
@@ -111,6 +124,21 @@ func (w *world) markFromShell(name string) string {
 		}
 	}()
 	return fmt.Sprintf("echo >'%s'", fifo.Name())
+}
+
+// endless returns a shell command that marks "began" and never ends. Once it is killed, "killed" is marked.
+func (w *world) endless() string {
+	path := w.env["TMPDIR"] + "/endless"
+	must(w.t, syscall.Mkfifo(path, 0o600))
+	go func() {
+		if fifo, err := os.Open(path); err == nil {
+			w.mark("began")
+			_, _ = io.Copy(io.Discard, fifo)
+			_ = fifo.Close()
+			w.mark("killed")
+		}
+	}()
+	return fmt.Sprintf("sleep 600 >'%s'", path)
 }
 
 // fifo is open for both reading and writing, so that no other open blocks.

@@ -5,6 +5,7 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -50,7 +51,7 @@ func (w *world) launch(cmd *exec.Cmd) *process {
 		w.latest = p
 	}
 	var stdout, stderr strings.Builder
-	cmd.Stderr = &stderr
+	cmd.Stderr = io.MultiWriter(&stderr, &w.history)
 	pipe, err := cmd.StdoutPipe()
 	must(w.t, err)
 	must(w.t, cmd.Start())

@@ -178,7 +178,7 @@ func TestASessionOnAWorkerOutlastsTheHubTheLinkAndTheWorker(t *testing.T) {
 	w.await(asked("LEAD", 1))
 	hub.crash()
 	w.mark("hub gone")
-	w.await(asked("LEAD", 2))
+	w.await(allOf(asked("LEAD", 2), warned("lost the hub")))
 	hub.restart()
 	w.await(happened(chat.CallEnded))
 
@@ -189,6 +189,7 @@ func TestASessionOnAWorkerOutlastsTheHubTheLinkAndTheWorker(t *testing.T) {
 	hub.request("GET", "/", nil).is(200)
 	atMost(t, "seconds for the hub's own page", int(time.Since(began).Seconds()), 1)
 	hub.awaitWorker("far", func(info tutti.WorkerInfo) bool { return !info.Connected })
+	w.await(warned("lost worker far"))
 	cable.heal()
 	w.await(func(h *history) bool { return len(h.events.of(chat.CallEnded)) == 2 })
 
@@ -198,7 +199,7 @@ func TestASessionOnAWorkerOutlastsTheHubTheLinkAndTheWorker(t *testing.T) {
 	equal(t, "the answer", run.exits(0).result.Text, "Finished.")
 	inSequence(t, run)
 	equal(t, "what ran", w.read(shop+"/tally"), "one\ntwo\nthree\n")
-	has(t, run.stderr, "lost the hub", "lost worker far", "worker far is back")
+	has(t, run.stderr, "the hub is back", "worker far is back")
 }
 
 func TestUIOnAWorkerTakesAMessageOnceAcrossASilence(t *testing.T) {
@@ -300,5 +301,5 @@ func TestATeamOfAWorkerRunsThere(t *testing.T) {
 	far.join()
 	has(t, w.crew("--on", "far").exits(0).result.Text, "Planned.")
 	w.holds(shop+"/plan.txt", "there", "plan.txt", "")
-	w.tutti("team", "run", "crow", "THE TASK", "--on", "far").complains(2, "crow", "crew")
+	has(t, w.tutti("team", "run", "crow", "THE TASK", "--on", "far").exits(2).stderr, `"crow"; did you mean "crew"`)
 }

@@ -320,6 +320,62 @@ func TestAKilledOwnerFindsItsRemoteAgentAgain(t *testing.T) {
 	once(t, w.tutti("show", "--agent", "j1").exits(0).stdout, "echo once", "running on worker")
 }
 
+func TestCtrlCStopsARemoteAgentsCommandAndAResumeGoesOnFromThere(t *testing.T) {
+	w := songWorld(t)
+	w.play(agent("LEAD", do(away("KID")), say("ok")),
+		agent("KID", dear(do(sing("one"))), dear(do(bash(w.endless()))), dear(say("report"))))
+	_, m := w.w1()
+	p := w.start("LEAD")
+	w.await(marked("began"))
+	p.signal(syscall.SIGINT).exits(130)
+	w.await(marked("killed"))
+	w.run("--continue")
+	has(t, results(w.last("KID"))[1], "was killed")
+	once(t, heard(w.last("KID")), "KID")
+	once(t, heard(w.last("LEAD")), "report", "Merged song.")
+	once(t, w.tutti("show", "--agent", "j1").exits(0).stdout, "sleep 600", "running on worker")
+	w.costs("a1", 3)
+	m.checkTidy()
+}
+
+func TestAPausedRemoteAgentDelaysNoDrainAndKeepsItsFiles(t *testing.T) {
+	w := songWorld(t)
+	endless := w.endless()
+	w.play(agent("LEAD", do(away("KID")), say("ok")), improvised("KID", func(req *standin.Request) standin.Step {
+		if strings.Contains(heard(req), "earlier attempt") {
+			return say("report")
+		}
+		return do(sing("one"), bash(endless))
+	}))
+	_, m := w.w1()
+	p := w.start("LEAD")
+	w.await(marked("began"))
+	p.signal(syscall.SIGINT).exits(130)
+	m.signal(syscall.SIGTERM).exits(0)
+	m.join()
+	w.run("--continue")
+	once(t, heard(w.last("LEAD")), "report", "Merged song.")
+}
+
+func TestAnOwnerThatIsBackBeforeItsHubWaitsForIt(t *testing.T) {
+	w := songWorld(t)
+	w.play(agent("LEAD", do(away("KID")), say("ok")), agent("KID", do(sing("one")), w.after(marked("back"), say("report"))))
+	hub, _ := w.w1()
+	p := w.start("LEAD")
+	w.await(asked("KID", 2))
+	p.crash()
+	hub.crash()
+	p = w.start("--continue")
+	w.await(func(h *history) bool {
+		return slices.ContainsFunc(h.events.of("remote"), func(e *event) bool { return strings.Contains(e.Text, "the hub is away") })
+	})
+	hub.restart()
+	w.mark("back")
+	p.exits(0)
+	once(t, heard(w.last("LEAD")), "report", "Merged song.")
+	equal(t, "requests", len(w.requests("KID")), 2)
+}
+
 func TestAWorkerGivesUpOnAnOwnerThatHasGone(t *testing.T) {
 	w := songWorld(t)
 	w.configure("jobs.no_progress: 2s")

@@ -21,6 +21,8 @@ import (
 const (
 	// hubPatience is how long the start of a remote agent waits for the hub.
 	hubPatience = 10 * time.Second
+	// hubLookEvery is how often a job that is under way looks for a hub that has gone.
+	hubLookEvery = 500 * time.Millisecond
 	// recapBytes bounds what a remote agent is told of its earlier turns.
 	recapBytes = 64 << 10
 )
@@ -62,6 +64,19 @@ func (h *Host) hub(ctx context.Context) (*cluster.Owner, error) {
 	return hub, nil
 }
 
+func (h *Host) awaitHub(ctx context.Context) (*cluster.Owner, error) {
+	for tick := time.Tick(hubLookEvery); ; {
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if hub, err := h.Cluster(ctx); err == nil {
+			return hub, nil
+		}
+	}
+}
+
 // hold keeps others from a remote agent's worktree, to which changes may come even after its end.
 func (h *Host) hold(spec chat.AgentSpec) (release func()) {
 	if spec.On == "" {
@@ -93,7 +108,15 @@ func (h *Host) Delegate(ctx context.Context, brief engine.Brief, errand engine.E
 func (h *Host) delegate(ctx context.Context, work remote.Work, errand engine.Errand) {
 	spec := errand.Standing().Spec
 	defer h.hold(spec)()
-	switch hub, err := h.hub(ctx); {
+	hub, err := h.hub(ctx)
+	if at := errand.Standing().Remote; err != nil && at.Job != "" { // the job may be half done, so it is not given up
+		errand.Record(chat.Event{Type: chat.RemoteMoved, Remote: &at, Text: "the hub is away, so it waits for 'tutti serve' until its deadline"})
+		err = errand.Rest(ctx, func() (err error) {
+			hub, err = h.awaitHub(ctx)
+			return err
+		})
+	}
+	switch {
 	case ctx.Err() != nil:
 	case err != nil:
 		_ = errand.Return(chat.Outcome{Status: chat.Failed, Cause: err.Error()}) // a failed engine has nobody to tell

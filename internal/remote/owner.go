@@ -22,6 +22,8 @@ import (
 const (
 	// lastWords is how long a job that is called off has to say what it spent and changed.
 	lastWords = 5 * time.Second
+	// farewell is how long a session that closes tries to tell the worker so.
+	farewell = time.Second
 	// lookEvery is how often a job in the queue makes sure that some worker has its label.
 	lookEvery = 2 * time.Second
 )
@@ -65,7 +67,7 @@ func Unmatched(ctx context.Context, hub *cluster.Owner, label string) string {
 // it from where at says; without a Job it is a new one. It passes how the job
 // ended to finish, which must store that before it returns.
 //
-// If ctx ends first, the job goes on if the owner Wants it, and is called off if not.
+// If ctx ends first, the job is paused if the owner Wants it, and is called off if not.
 func Follow(ctx context.Context, hub *cluster.Owner, label string, at chat.Remote, owner Owner, finish func(chat.Outcome) error) {
 	f := &follower{owner: owner, hub: hub, label: label, at: at, calls: map[string]context.CancelFunc{}}
 	f.at.Job = cmp.Or(at.Job, rand.Text())
@@ -75,6 +77,7 @@ func Follow(ctx context.Context, hub *cluster.Owner, label string, at chat.Remot
 		outcome = chat.Outcome{Status: chat.Failed, Cause: "the hub cannot run it: " + err.Error()}
 	}
 	if ctx.Err() == nil && finish(outcome) != nil || owner.Wants(f.at.Job) {
+		f.leave(context.WithoutCancel(ctx))
 		return
 	}
 	if err != nil && f.at.Attempt > 0 {
@@ -196,6 +199,15 @@ func (f *follower) tell(ctx context.Context, sent map[int64]bool) (changed <-cha
 		}
 	}
 	return changed, err
+}
+
+// leave pauses the attempt. If the hub is away, it goes on as after a crash.
+func (f *follower) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, farewell)
+	defer cancel()
+	if f.epoch != "" {
+		_ = f.job.Order(ctx, rand.Text(), encode(order{Here: &here{Terms: f.owner.Terms()}}))
+	}
 }
 
 // callOff stops the attempt, and keeps its cost and its changes.

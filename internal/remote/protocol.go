@@ -90,6 +90,7 @@ type order struct {
 type here struct {
 	// Epoch is new each time that the owner begins to follow. It has then
 	// forgotten the calls that it had not answered, and the worker repeats them.
+	// It is empty once the owner's session has closed.
 	Epoch string
 	Terms
 }

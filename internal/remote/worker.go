@@ -58,7 +58,7 @@ func Serve(ctx context.Context, lease *cluster.Lease, depot *worktree.Depot, run
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, die) })()
 	attempt, stop := context.WithCancelCause(ctx)
 	v := &Visit{lease: lease, life: life, stop: stop, answers: map[string]*answer{}, changed: make(chan struct{})}
-	v.silence = time.AfterFunc(firstPatience, func() { stop(cutOff("its owner was not heard from")) })
+	v.silence = time.AfterFunc(firstPatience, func() { v.Abandon("its owner was not heard from") })
 	defer v.silence.Stop()
 	var listening sync.WaitGroup
 	defer listening.Wait()
@@ -158,7 +158,7 @@ func (v *Visit) obey(o order) {
 		v.letters = append(v.letters, *o.Letter)
 	case o.Here != nil:
 		if v.working && !reflect.DeepEqual(o.Here.Rules, v.here.Rules) {
-			v.stop(cutOff("its owner's rules have changed"))
+			v.Abandon("its owner's rules have changed")
 		}
 		v.here = *o.Here
 	case o.Answer != nil:
@@ -174,6 +174,26 @@ func (v *Visit) obey(o order) {
 	close(v.changed)
 	v.changed = make(chan struct{})
 }
+
+// AwaitOwner waits until the owner's session is open, or until it is closed. It reports false if ctx ends first.
+func (v *Visit) AwaitOwner(ctx context.Context, open bool) bool {
+	for {
+		v.mu.Lock()
+		isOpen, changed := v.here.Epoch != "", v.changed
+		v.mu.Unlock()
+		if isOpen == open {
+			return ctx.Err() == nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// Abandon ends the attempt so that an owner who comes back starts another, on the files as they are.
+func (v *Visit) Abandon(why string) { v.stop(cutOff(why)) }
 
 // News returns the owner's terms and all its letters, and a channel that is closed when they may have changed.
 func (v *Visit) News() (Terms, []chat.Letter, <-chan struct{}) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/front/api"
@@ -23,6 +24,8 @@ const (
 
 	// streamWindow is how much of an answer a worker may send ahead of its reader.
 	streamWindow = 256 << 10
+	// After tunnelSilence a worker is pinged, and after as long again its viewers learn that it is away.
+	tunnelSilence = 5 * time.Second
 )
 
 // overTunnel is HTTP/2, which gives any number of requests one tunnel, and each its own back-pressure.
@@ -35,7 +38,8 @@ func overTunnel() *http.Protocols {
 // toWorkers takes a URL's host for a worker's name.
 func toWorkers(h *tutti.Hub) *http.Transport {
 	return &http.Transport{
-		Protocols: overTunnel(), HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: streamWindow}, DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes,
+		Protocols: overTunnel(), DisableCompression: true, MaxResponseHeaderBytes: maxHeaderBytes,
+		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: streamWindow, SendPingTimeout: tunnelSilence, PingTimeout: tunnelSilence},
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
 			return h.DialWorker(ctx, hostname(address))
 		},
