@@ -33,8 +33,7 @@ type Checkout struct {
 	dir    string
 	held   *flock.Flock
 	// repo treats the checkout as an isolated agent's worktree.
-	repo         *Repository
-	packed, sent string
+	repo *Repository
 }
 
 func (c *Checkout) gitDir() string { return filepath.Join(c.Root, ".git") }
@@ -73,17 +72,12 @@ func (c *Checkout) fill(ctx context.Context) error {
 	if err := object.WriteFile(filepath.Join(v.dir, "info", "attributes"), []byte("* -text -filter -ident -working-tree-encoding\n")); err != nil {
 		return err
 	}
-	files, err := v.folders(ctx, c.parcel.ID)
+	files, err := c.extract(ctx, v, filesFolder, c.Root)
 	if err != nil {
 		return err
 	}
-	for _, part := range [][2]string{{filesFolder, c.Root}, {copiedFolder, c.Root}, {gitFolder, filepath.Join(c.dir, "git")}} {
-		if err = os.MkdirAll(part[1], 0o777); err == nil && files[part[0]] != nil {
-			err = c.extract(ctx, v, part[0], part[1])
-		}
-		if err != nil {
-			return err
-		}
+	if _, err := c.extract(ctx, v, gitFolder, filepath.Join(c.dir, "git")); err != nil {
+		return err
 	}
 	if err := c.makeGitDir(ctx); err != nil {
 		return err
@@ -94,16 +88,26 @@ func (c *Checkout) fill(ctx context.Context) error {
 	if err := save(c.repo.childPath(c.Root, "record"), c.child()); err != nil {
 		return err
 	}
-	return c.stamp(ctx, files[filesFolder])
+	return c.stamp(ctx, files)
 }
 
-// extract writes out one of the parcel's folders.
-func (c *Checkout) extract(ctx context.Context, v vault, folder, to string) error {
+// extract writes out one of the parcel's folders, and returns its files.
+func (c *Checkout) extract(ctx context.Context, v vault, folder, to string) (files []string, err error) {
+	if err := os.MkdirAll(to, 0o777); err != nil {
+		return nil, err
+	}
+	listed, err := v.bounded(ctx, "ls-tree", "-r", "-z", "--name-only", c.parcel.ID, "--", folder)
+	if err != nil || listed == "" { // git keeps no empty folder
+		return nil, err
+	}
+	for _, file := range records(listed) {
+		files = append(files, strings.TrimPrefix(file, folder))
+	}
 	git := v.call
 	git.dir, git.options = to, []string{"--git-dir=" + v.dir, "--work-tree=" + to, "-c", "checkout.workers=0", "-c", fmt.Sprint("core.bigFileThreshold=", MaxFileSize)}
 	git.environ = append(slices.Clip(git.environ), "GIT_INDEX_FILE="+filepath.Join(v.dir, "index-"+path.Clean(folder)))
-	_, err := git.run(ctx, "read-tree", "-u", "--reset", c.parcel.ID+":"+folder)
-	return err
+	_, err = git.run(ctx, "read-tree", "-u", "--reset", c.parcel.ID+":"+folder)
+	return files, err
 }
 
 // makeGitDir takes from the owner only what cannot name a program.

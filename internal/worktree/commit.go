@@ -18,8 +18,6 @@ import (
 const (
 	// filesFolder is the working tree byte for byte, so no filter or line ending matters.
 	filesFolder = "files/"
-	// copiedFolder holds the ignored files that travel too.
-	copiedFolder = "copied/"
 	// stagedFolder holds what the index names, in a folder for each stage.
 	stagedFolder = "staged/"
 	// gitFolder holds files for the checkout's git directory.
@@ -156,15 +154,4 @@ func (b builder) addIndex(entries []staged, here map[string]int64) {
 			b.name(stagedFolder+e.stage+"/"+e.path, e.mode, e.id)
 		}
 	}
-}
-
-// folders lists the files of a parcel that are checked out, by folder.
-func (v vault) folders(ctx context.Context, id string) (map[string][]string, error) {
-	out, err := v.bounded(ctx, "ls-tree", "-r", "-z", "--name-only", id, "--", filesFolder, copiedFolder, gitFolder)
-	files := map[string][]string{}
-	for _, path := range records(out) {
-		folder, file, _ := strings.Cut(path, "/")
-		files[folder+"/"] = append(files[folder+"/"], file)
-	}
-	return files, err
 }

@@ -54,7 +54,7 @@ func (r *Repository) outbox(ctx context.Context, format string) (vault, error) {
 func (l layout) shallow() string { return filepath.Join(l.commonDir, "shallow") }
 
 // Seal makes a parcel of a worktree that has its baseline. Of the ignored files
-// it holds those that the agent wrote, and those that spec.Copy matches.
+// it holds only those that the agent wrote.
 func (r *Repository) Seal(ctx context.Context, spec Spec) (p Parcel, err error) {
 	c, unlock, err := r.holdReady(ctx, spec.Path)
 	if err != nil {
@@ -66,7 +66,7 @@ func (r *Repository) Seal(ctx context.Context, spec Spec) (p Parcel, err error) 
 		return p, err
 	}
 	p.Branch = in.Branch
-	if p.ID, err = r.seal(ctx, in.child, spec); err != nil {
+	if p.ID, err = r.seal(ctx, in.child, spec.Private); err != nil {
 		return p, fmt.Errorf("packing the files for a worker: %w", err)
 	}
 	if p.Repo, err = r.cacheName(ctx); err != nil {
@@ -76,12 +76,12 @@ func (r *Repository) Seal(ctx context.Context, spec Spec) (p Parcel, err error) 
 	return p, in.save()
 }
 
-func (r *Repository) seal(ctx context.Context, c child, spec Spec) (id string, err error) {
+func (r *Repository) seal(ctx context.Context, c child, private func(file string) bool) (id string, err error) {
 	box, err := r.outbox(ctx, Parcel{ID: c.Start}.format())
 	if err != nil {
 		return "", err
 	}
-	files, copied, err := r.contents(ctx, c, spec.Copy)
+	w, err := r.work(ctx, c)
 	if err != nil {
 		return "", err
 	}
@@ -94,13 +94,7 @@ func (r *Repository) seal(ctx context.Context, c child, spec Spec) (id string, e
 	if err != nil {
 		return "", err
 	}
-	if spec.Private != nil {
-		tracked := make(map[string]bool, len(index))
-		for _, e := range index {
-			tracked[e.path] = true
-		}
-		maps.DeleteFunc(files, func(file string, _ entry) bool { return !tracked[file] && spec.Private(file) })
-	}
+	files := w.toSend(index, private)
 	note := label{Index: key(listed)}
 	if note.Settings, err = settingsOf(ctx, git); err != nil {
 		return "", err
@@ -131,26 +125,21 @@ func (r *Repository) seal(ctx context.Context, c child, spec Spec) (id string, e
 				return err
 			}
 		}
-		for _, file := range copied {
-			if _, err := b.addFile(copiedFolder, c.Path, file); err != nil {
-				return err
-			}
-		}
 		return r.addGitFiles(ctx, b, c)
 	})
 }
 
-// contents returns a worktree's files, and the ignored ones that the globs match.
-func (r *Repository) contents(ctx context.Context, c child, globs []string) (files map[string]entry, copied []string, err error) {
-	w, err := r.work(ctx, c)
-	if err != nil {
-		return nil, nil, err
+// toSend returns the files that may leave this machine.
+func (w work) toSend(index []staged, private func(file string) bool) map[string]entry {
+	tracked := make(map[string]bool, len(index))
+	for _, e := range index {
+		tracked[e.path] = true
 	}
-	files = w.now.Files
-	// A change to .gitignore must not send off a secret.
-	maps.DeleteFunc(files, func(file string, _ entry) bool { return !w.base.knows(file) || !ordinary(file) })
-	copied, err = r.matching(ctx, c.Path, globs)
-	return files, slices.DeleteFunc(copied, func(file string) bool { return files[file].Version.exists() || !ordinary(file) }), err
+	maps.DeleteFunc(w.now.Files, func(file string, _ entry) bool {
+		wasIgnored := !w.base.knows(file) // a change to .gitignore must not send off a secret
+		return wasIgnored || !ordinary(file) || private != nil && !tracked[file] && private(file)
+	})
+	return w.now.Files
 }
 
 func settingsOf(ctx context.Context, git call) (map[string]string, error) {

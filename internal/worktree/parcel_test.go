@@ -154,14 +154,11 @@ func TestNothingTravelsTwice(t *testing.T) {
 	spec := f.isolate(f.spec("later"))
 	c := w.take(spec)
 	f.equal("files", w.contents(c.Root), f.contents(f.root))
-	f.unpacked(spec, w.reply(c, "head -c 300000 /dev/urandom >built"))
-	f.equal("first round", f.merged(spec).Files, []string{"built"})
-	c.Sent()
-	second := w.reply(c, "echo 3 >a")
-	f.unpacked(spec, second)
-	f.equal("second round", f.merged(spec).Files, []string{"a"})
-	if w.got.Load() > 5000 || len(second) > 5000 {
-		t.Errorf("a later job took %d bytes, and its second reply %d", w.got.Load(), len(second))
+	reply := w.reply(c, "cp moved copy; echo more >>tracked")
+	f.unpacked(spec, reply)
+	f.equal("merged", f.merged(spec).Files, []string{"copy", "tracked"})
+	if w.got.Load() > 5000 || len(reply) > 5000 {
+		t.Errorf("a later job took %d bytes, and its reply %d", w.got.Load(), len(reply))
 	}
 }
 
@@ -177,15 +174,15 @@ func TestAPartialOrDeepenedCloneSendsWhatItLacked(t *testing.T) {
 	}
 }
 
-func TestIgnoredFilesTravelOnlyWhenMeantTo(t *testing.T) {
+func TestIgnoredAndPrivateFilesStayHome(t *testing.T) {
 	f := committed(t, files{".gitignore": ".env\n*.local\nout/\n"})
-	f.plant(f.root, files{".env": "secret", "a.local": "wanted"})
-	w, spec := f.worker(), f.isolate(f.spec("job", ".env", "*.local"))
-	spec.Copy = []string{"*.local"}
+	f.plant(f.root, files{".env": "secret", "private": "secret", "untracked": "wanted"})
+	w, spec := f.worker(), f.isolate(f.spec("job", ".env"))
+	spec.Private = func(file string) bool { return file != "untracked" }
 	p := w.sealed(spec)
 	c, err := w.depot.Checkout(t.Context(), p, w.fetch(p))
 	f.must(err)
-	f.equal("sent", w.contents(c.Root), files{".gitignore": ".env\n*.local\nout/\n", "a.local": "wanted"})
+	f.equal("sent", w.contents(c.Root), files{".gitignore": ".env\n*.local\nout/\n", "untracked": "wanted"})
 	w.shIn(c.Root, "echo x >from-setup")
 	f.must(c.Baseline(t.Context()))
 	f.must(c.Writing(t.Context(), filepath.Join(c.Root, "b.local")))

@@ -37,7 +37,7 @@ type doings struct {
 }
 
 // Pack returns a bundle for [Repository.Unpack] of all that has changed since
-// the baseline. It takes one caller at a time.
+// the baseline.
 func (c *Checkout) Pack(ctx context.Context) (io.ReadCloser, error) {
 	d, err := c.fileChanges(ctx)
 	if err != nil {
@@ -53,9 +53,6 @@ func (c *Checkout) Pack(ctx context.Context) (io.ReadCloser, error) {
 	}
 	return bundle, nil
 }
-
-// Sent says that the owner will unpack the latest Pack, so the next need hold only what is new.
-func (c *Checkout) Sent() { c.sent = c.packed }
 
 func (c *Checkout) fileChanges(ctx context.Context) (d doings, err error) {
 	w, err := c.repo.work(ctx, c.child())
@@ -184,26 +181,21 @@ func (c *Checkout) pack(ctx context.Context, d doings, borrowed ...string) (*os.
 	if err != nil {
 		return nil, err
 	}
-	have := []string{c.parcel.ID}
 	if len(borrowed) > 0 { // a pack passes over what is missing
 		_, err = v.run(ctx, "rev-list", "--objects", "--quiet", id, "--not", c.parcel.ID)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if c.sent != "" {
-		have = append(have, c.sent)
-	}
 	bundle, err := os.Create(filepath.Join(c.dir, "bundle-"+d.Round))
 	if err != nil {
 		return nil, err
 	}
-	if err = v.writeBundle(ctx, bundle, id, have); err == nil {
+	if err = v.writeBundle(ctx, bundle, id, []string{c.parcel.ID}); err == nil {
 		_, err = bundle.Seek(0, io.SeekStart)
 	}
 	if err != nil {
 		return nil, errors.Join(err, bundle.Close())
 	}
-	c.packed = id
 	return bundle, nil
 }
