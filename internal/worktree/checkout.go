@@ -68,6 +68,10 @@ func (c *Checkout) fill(ctx context.Context) error {
 	if c.head, err = v.readNote(ctx, c.parcel.ID, &c.label); err != nil {
 		return err
 	}
+	// Checking out would not miss what only the index names.
+	if _, err := v.run(ctx, "rev-list", "--objects", "--quiet", "--no-walk", c.parcel.ID); err != nil {
+		return err
+	}
 	// No .gitattributes may change a byte.
 	if err := object.WriteFile(filepath.Join(v.dir, "info", "attributes"), []byte("* -text -filter -ident -working-tree-encoding\n")); err != nil {
 		return err

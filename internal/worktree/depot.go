@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,8 @@ const (
 	manyPacks = 40
 	// idleCache is how long a cache is kept after its last job.
 	idleCache = 14 * 24 * time.Hour
+	// idleTransfer is how long a half-received pack is taken to be still arriving.
+	idleTransfer = 24 * time.Hour
 	// fetchPatience is how long a job waits for another's files, which may be its own too.
 	fetchPatience = time.Minute
 )
@@ -59,17 +62,22 @@ func (d *Depot) Checkout(ctx context.Context, p Parcel, fetch Fetch) (*Checkout,
 		return nil, err
 	}
 	for whole := false; ; whole = true {
-		if err := d.stock(ctx, cache, p.ID, whole, fetch); err != nil {
-			return nil, fmt.Errorf("fetching the owner's files: %w", err)
-		}
-		// A partial clone that has gone back in its history holds files that it did not when it sent that.
-		switch c, err := d.checkOut(ctx, cache, p); {
-		case err == nil:
-			return c, nil
-		case whole || ctx.Err() != nil:
-			return nil, fmt.Errorf("checking out the owner's files: %w", err)
+		// The cache may be damaged, or a partial clone may hold files that it did not when it sent their commits.
+		if c, err := d.fetchAndCheckOut(ctx, cache, p, whole, fetch); err == nil || whole || ctx.Err() != nil || len(stocked(cache)) == 0 {
+			return c, err
 		}
 	}
+}
+
+func (d *Depot) fetchAndCheckOut(ctx context.Context, cache vault, p Parcel, whole bool, fetch Fetch) (*Checkout, error) {
+	if err := d.stock(ctx, cache, p.ID, whole, fetch); err != nil {
+		return nil, fmt.Errorf("fetching the owner's files: %w", err)
+	}
+	c, err := d.checkOut(ctx, cache, p)
+	if err != nil {
+		return nil, fmt.Errorf("checking out the owner's files: %w", err)
+	}
+	return c, nil
 }
 
 // stock makes sure that a cache has a parcel.
@@ -137,7 +145,8 @@ func (d *Depot) reserve(ctx context.Context) (dir string, held *flock.Flock, err
 	return dir, held, err
 }
 
-// Sweep deletes the checkouts of workers that died, and the caches that have long been idle.
+// Sweep deletes the checkouts of workers that died, the caches that have long
+// been idle, and what git leaves of a bundle that broke off.
 func (d *Depot) Sweep(ctx context.Context) error {
 	return d.locks.holding(ctx, "sweep", func(context.Context) (err error) {
 		jobs, _ := os.ReadDir(filepath.Join(d.dir, "jobs"))
@@ -148,14 +157,20 @@ func (d *Depot) Sweep(ctx context.Context) error {
 				err = errors.Join(err, held.Close(), removeAll(dir))
 			}
 		}
-		caches, _ := os.ReadDir(filepath.Join(d.dir, "caches"))
-		for _, cache := range caches {
-			if info, unknown := cache.Info(); unknown == nil && time.Since(info.ModTime()) > idleCache {
-				err = errors.Join(err, removeAll(filepath.Join(d.dir, "caches", cache.Name())))
-			}
-		}
-		return err
+		return errors.Join(err, d.removeIdle("caches/*", idleCache), d.removeIdle("caches/*/objects/pack/tmp_*", idleTransfer))
 	})
+}
+
+// removeIdle deletes what a glob matches, unless that has changed lately.
+func (d *Depot) removeIdle(glob string, idle time.Duration) error {
+	matches, err := fs.Glob(os.DirFS(d.dir), glob)
+	for _, match := range matches {
+		path := filepath.Join(d.dir, match)
+		if info, unknown := os.Lstat(path); unknown == nil && time.Since(info.ModTime()) > idle {
+			err = errors.Join(err, removeAll(path))
+		}
+	}
+	return err
 }
 
 // LastUsed returns when the depot was made, or last checked anything out.

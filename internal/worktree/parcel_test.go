@@ -163,15 +163,28 @@ func TestNothingTravelsTwice(t *testing.T) {
 }
 
 func TestAPartialOrDeepenedCloneSendsWhatItLacked(t *testing.T) {
-	for clone, later := range map[string]string{"--depth 1": "git fetch -q --unshallow", "--filter=blob:none": "git checkout -q HEAD~"} {
-		f := committed(t, files{"a": "1\n"})
+	for later, clone := range map[string]string{
+		"git fetch -q --unshallow":           "--depth 1",
+		"git checkout -q HEAD~":              "--filter=blob:none",
+		"git checkout -q HEAD~; echo 3 >a":   "--filter=blob:none", // only the index names what is lacking
+		"git checkout -q HEAD~; echo 3 >>a ": "--filter=blob:none", // and this may go as a change to it
+	} {
+		f := committed(t, files{"a": numbered(500)})
 		f.sh(`echo 2 >a; git commit -qam two; git config uploadpack.allowFilter true; cd ..; mv repo origin; git clone -q ` + clone + ` "file://$PWD/origin" repo`)
 		w := f.worker()
 		w.take(f.isolate(f.spec("first")))
 		f.sh("GIT_NO_LAZY_FETCH=0 " + later)
 		c := w.take(f.isolate(f.spec("second")))
-		f.equal(clone, w.shIn(c.Root, "cat a;"+gitView), f.sh("cat a;"+gitView))
+		f.equal(later, w.shIn(c.Root, "cat a;"+gitView), f.sh("cat a;"+gitView))
 	}
+}
+
+func TestACacheThatHasLostItsObjectsIsFilledAgain(t *testing.T) {
+	f := committed(t, files{"a": numbered(500)})
+	w := f.worker()
+	w.shIn(w.take(f.isolate(f.spec("first"))).Objects, "rm -f pack/*")
+	f.sh("echo more >>a")
+	f.equal("files", w.contents(w.take(f.isolate(f.spec("second"))).Root), f.contents(f.root))
 }
 
 func TestIgnoredAndPrivateFilesStayHome(t *testing.T) {
@@ -300,6 +313,14 @@ func TestSweepTakesOnlyWhatNobodyUses(t *testing.T) {
 	f.must(dead.held.Close())
 	f.must(w.depot.Sweep(t.Context()))
 	f.equal("there", []bool{exists(live.Root), exists(live.Objects), exists(dead.Root)}, []bool{true, true, false})
+	_, err := w.depot.Checkout(t.Context(), Parcel{live.parcel.Repo, strings.Repeat("1", 40), "cut"}, func(context.Context, []string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(bundleMagic + "\n" + strings.Repeat("1", 40) + bundleRef + "\n\nPACK")), nil
+	})
+	f.equal("a bundle that broke off is taken", err == nil, false)
+	w.shIn(live.Objects, "touch -t 200001010000 pack/*; touch pack/tmp_pack_arriving")
+	f.must(w.depot.Sweep(t.Context()))
+	f.equal("halves of packs", w.shIn(live.Objects, "ls pack/tmp_*"), "pack/tmp_pack_arriving\n")
+	w.shIn(live.Root, "git log")
 	w.shIn(live.Objects, "touch -t 200001010000 ..")
 	f.must(w.depot.Sweep(t.Context()))
 	f.equal("an idle cache is there", exists(live.Objects), false)
