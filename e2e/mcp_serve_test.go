@@ -78,11 +78,15 @@ func TestTuttiMCPStopsWithItsClientAndGoesOnLater(t *testing.T) {
 			_, err = io.WriteString(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}
 				no JSON
 				{"id":"no JSON-RPC"}
+				{"jsonrpc":"1.0","id":3,"method":"ping"}
+				{"jsonrpc":"2.0"}
+				[{"jsonrpc":"2.0","id":4,"method":"ping"}]
+				{"jsonrpc":"2.0","id":5,"method":"ping"}`+" "+`
 				{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"agent","arguments":{"task":"JOB"}}}`+"\n")
 			must(t, err)
 			w.await(marked("began"))
 			must(t, leave(stdin, cmd))
-			occurs(t, 2, p.exits(0).stdout, "is not JSON-RPC")
+			occurs(t, 5, p.exits(0).stdout, "is not JSON-RPC")
 			w.checkNoProcessLeft()
 			equal(t, "answer", w.useMCP(w.mcpClient(), "session", "action", "resume", "session", w.sessions()[0].ID)["text"], any("finished"))
 		})

@@ -243,7 +243,10 @@ func messages(stdout io.Reader) io.ReadCloser {
 		lines.Buffer(nil, maxMessage)
 		for lines.Scan() {
 			line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
-			if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
+			if !json.Valid(line) {
+				continue
+			}
+			if _, err := jsonrpc.DecodeMessage(line); err == nil {
 				_, _ = w.Write(slices.Concat(line, []byte("\n"))) // with no reader left, it only drains
 			}
 		}

@@ -84,6 +84,7 @@ func TestServersWithLikeNamesShareNoAlias(t *testing.T) {
 
 func TestACallEndsWhateverTheServerDoes(t *testing.T) {
 	const reads = `head -n 1 >/dev/null; `
+	const answers = `echo '{"jsonrpc":"2.0","id":3,"result":{"content":[],"structuredContent":{"n":1}}}'`
 	for name, c := range map[string]struct {
 		then, want string
 		patience   time.Duration
@@ -93,7 +94,9 @@ func TestACallEndsWhateverTheServerDoes(t *testing.T) {
 		"closes its output": {reads + "exec >&-; sleep 600", "closed the connection", time.Minute},
 		"sends too much":    {reads + "head -c 40000000 /dev/zero; sleep 600", "over 32 MiB", time.Minute},
 		"answers an error":  {reads + `echo '{"jsonrpc":"2.0","id":3,"error":{"code":-32602,"message":"bad row"}}'; sleep 600`, "bad row", time.Minute},
-		"answers and exits": {reads + `echo '{"jsonrpc":"2.0","id":3,"result":{"content":[],"structuredContent":{"n":1}}}'`, `{"n":1}`, time.Minute},
+		"logs a message":    {reads + `echo '{"got":{"jsonrpc":"2.0"}}'; ` + answers + "; sleep 600", `{"n":1}`, time.Minute},
+		"answers no id":     {reads + `echo '{"jsonrpc":"2.0","id":null,"error":{"code":-32601}}'; ` + answers + "; sleep 600", `{"n":1}`, time.Minute},
+		"answers and exits": {reads + answers, `{"n":1}`, time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found, err := scripted(t, "x", c.then, "s").Find(t.Context(), "mcp__s__x")

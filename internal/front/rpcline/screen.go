@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 )
 
@@ -28,21 +30,29 @@ func Screen(in io.Reader, out io.Writer) io.ReadCloser {
 		for err == nil {
 			var message []byte
 			message, err = lines.ReadSlice('\n')
-			switch message = bytes.TrimPrefix(message, []byte("\uFEFF")); {
+			switch message = bytes.TrimSpace(bytes.TrimPrefix(message, []byte("\uFEFF"))); {
 			case errors.Is(err, bufio.ErrBufferFull):
 				refuse(out, message, invalidRequest, fmt.Sprintf("the message is over %d MiB; send less, or name a file instead", maxMessage>>20))
 				for errors.Is(err, bufio.ErrBufferFull) {
 					_, err = lines.ReadSlice('\n')
 				}
-			case json.Valid(message) && bytes.Contains(message, []byte(`"jsonrpc"`)):
-				_, err = w.Write(message)
-			case len(bytes.TrimSpace(message)) > 0:
+			case isSound(message):
+				_, err = w.Write(slices.Concat(message, []byte("\n")))
+			case len(message) > 0:
 				refuse(out, message, parseError, "the message is not JSON-RPC; send one on each line")
 			}
 		}
 		_ = w.CloseWithError(err)
 	}()
 	return r
+}
+
+func isSound(message []byte) bool {
+	if !json.Valid(message) {
+		return false
+	}
+	_, err := jsonrpc.DecodeMessage(message)
+	return err == nil
 }
 
 // refuse answers a message of which only the start may be sound.
