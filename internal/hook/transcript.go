@@ -101,7 +101,7 @@ func (t *Transcripts) message(e *chat.Event, model string) object {
 			case chat.TextBlock:
 				content = append(content, object{"type": "text", "text": t.Redact(b.Text)})
 			case chat.CallBlock:
-				content = append(content, object{"type": "tool_use", "id": b.ID, "name": Names(b.Name, b.Args)[0], "input": Input(b.Name, b.Args, t.Dir, t.Home)})
+				content = append(content, object{"type": "tool_use", "id": b.ID, "name": Names(b.Name, b.Args)[0], "input": Input(b.Name, t.Redact(b.Args), t.Dir, t.Home)})
 			}
 		}
 		return object{"role": chat.Assistant, "model": model, "content": content}
