@@ -43,3 +43,17 @@ func TestAnExpiredCodePairsNobody(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFilesOfAMessageThatWasCutOffArePruned(t *testing.T) {
+	b := scratchBridge(t)
+	t.Setenv("TMPDIR", t.TempDir())
+	e := &errand{bridge: b, stored: mail{Key: "cut off", Came: time.Now(), In: &Inbound{}}}
+	if err := b.mail.Put(e.stored.Key, e.stored); err != nil {
+		t.Fatal(err)
+	}
+	path, err := e.save("notes.txt", []byte("text"))
+	err = errors.Join(err, b.prune(time.Now().Add(remembered+time.Hour)))
+	if _, gone := os.Stat(path); err != nil || !errors.Is(gone, fs.ErrNotExist) {
+		t.Errorf("%s is left (%v); error %v", path, gone, err)
+	}
+}

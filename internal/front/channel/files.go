@@ -70,8 +70,11 @@ func (e *errand) download(ctx context.Context, file File) (data []byte, err erro
 }
 
 func (e *errand) save(name string, data []byte) (path string, err error) {
-	if e.stored.Folder == "" {
+	if _, missing := os.Stat(e.stored.Folder); missing != nil {
 		if e.stored.Folder, err = os.MkdirTemp("", "tutti-chat-"); err != nil {
+			return "", err
+		}
+		if err := e.mail.Put(e.stored.Key, e.stored); err != nil { // so that it is pruned even if the hub stops now
 			return "", err
 		}
 	}
