@@ -55,6 +55,7 @@ steps:
 		"prompt: p\n  team: '{{.inputs.base}}'":       "9: team is not a template",
 		"prompt: p\n  parallel: 2":                    "9: parallel is for the items",
 		"prompt: p\n  env: {A: b}":                    "9: env is for run and check",
+		"prompt: p\n  Check:":                         "9: Check has no value",
 		"prompt: p\n  check:":                         "9: check has no value",
 		"prompt: p\n  mode: full":                     "9: mode can only be read",
 		"prompt: p\n  timeout: 30":                    `9: timeout is "30"`,

@@ -64,7 +64,7 @@ func (r *flowReader) readStep(item userfile.Field) *Step {
 		r.fault(item, "this step has no id; give it one")
 	}
 	for _, f := range r.entries(item, "") {
-		if f.Kind == userfile.Empty && slices.Contains(guards, f.Key) {
+		if f.Kind == userfile.Empty && slices.Contains(guards, strings.ToLower(f.Key)) {
 			r.fault(f, "%s has no value; give it one, or remove it", f.Key)
 		}
 	}
