@@ -37,9 +37,9 @@ func sundayAsZero(text string) string {
 	}
 	days := strings.Split(fields[4], ",")
 	for i, day := range days {
-		if from, to, isRange := strings.Cut(day, "-"); day == "7" {
+		if from, to, _ := strings.Cut(day, "-"); day == "7" || day == "7-7" || day == "sun-sun" {
 			days[i] = "0"
-		} else if isRange && (to == "7" || to == "sun") {
+		} else if to == "7" || to == "sun" {
 			days[i] = from + "-6,0"
 		}
 	}

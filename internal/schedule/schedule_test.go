@@ -26,6 +26,7 @@ func TestWhenRunsFallDue(t *testing.T) {
 	}{
 		"weekdays":          {Schedule{Cron: " 0  9 * * MON-FRI", Zone: paris}, "2027-01-01 09:00 +01", []string{"2027-01-04 09:00 +01", "2027-01-05 09:00 +01"}},
 		"7 is Sunday":       {Schedule{Cron: "0 9 * * 6-7", Zone: "UTC"}, "2027-01-02 10:00 +00", []string{"2027-01-03 09:00 +00", "2027-01-09 09:00 +00"}},
+		"Sunday to Sunday":  {Schedule{Cron: "0 9 * * sun-sun", Zone: "UTC"}, "2027-01-02 10:00 +00", []string{"2027-01-03 09:00 +00", "2027-01-10 09:00 +00"}},
 		"skipped hour":      {Schedule{Cron: "30 2 * * *", Zone: york}, "2027-03-13 12:00 -05", []string{"2027-03-14 03:30 -04", "2027-03-15 02:30 -04"}},
 		"skipped, eastward": {Schedule{Cron: "30 2 * * *", Zone: paris}, "2027-03-27 12:00 +01", []string{"2027-03-28 03:30 +02", "2027-03-29 02:30 +02"}},
 		"repeated hour":     {Schedule{Cron: "30 1 * * *", Zone: york}, "2027-11-06 12:00 -04", []string{"2027-11-07 01:30 -04", "2027-11-08 01:30 -05"}},
