@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -72,4 +73,24 @@ func TestClaudeCodesSkillsAreCommandsAndWhatIsIgnoredIsListed(t *testing.T) {
 	}
 	ignored, _ := Ignored(w.places)
 	wantInOrder(t, strings.Join(ignored, "\n"), `a.md:2: "maxturns" is ignored`, "SKILL.md:5: context is ignored", "mine.md:2: allowed-tools", "mine.md:5: !`command`")
+}
+
+func TestManyRulesAndImportsKeepToTheLimit(t *testing.T) {
+	content := files{}
+	for i := range 400 {
+		content[fmt.Sprintf("repo/.claude/rules/%s%d.md", strings.Repeat("r", 200), i)] = fmt.Sprint(i)
+	}
+	if w := load(t, "", content); len(w.instructions) > maxLayer+1024 || strings.Count(w.warnings, "bytes are in the prompt") != 1 {
+		t.Errorf("%d bytes of instructions, and the warnings %.600q", len(w.instructions), w.warnings)
+	}
+
+	content = files{}
+	for i := range maxImports {
+		content["repo/CLAUDE.md"] += fmt.Sprintf("@a%d.md ", i)
+		content[fmt.Sprintf("repo/a%d.md", i)], content[fmt.Sprintf("repo/b%d.md", i)] = fmt.Sprintf("@b%d.md", i), fmt.Sprint("NESTED", i)
+	}
+	w := load(t, "", content)
+	wantAbsent(t, w.system(), "NESTED")
+	ignored, _ := Ignored(w.places)
+	wantInOrder(t, strings.Join(ignored, "\n"), "@b0.md is not imported: instructions have 50 imports in all")
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/tutti/tutti/internal/config/userfile"
 )
 
-// maxImportDepth and maxImports bound what one instruction file brings in.
+// maxImportDepth and maxImports bound what the instruction files bring in together.
 const (
 	maxImportDepth = 5
 	maxImports     = 50
@@ -17,7 +17,7 @@ const (
 
 // importsOf returns the files that a text names as @PATH outside code. They are
 // only Markdown, so that a repository cannot put a file such as .env in the prompt.
-func (l *loader) importsOf(places config.Places, file instructionFile, text string) (imports []instructionFile) {
+func (l *loader) importsOf(places config.Places, file instructionFile, text string, most int) (imports []instructionFile) {
 	if !strings.Contains(text, "@") || file.depth == maxImportDepth {
 		return nil
 	}
@@ -29,17 +29,21 @@ func (l *loader) importsOf(places config.Places, file instructionFile, text stri
 		for j, piece := range strings.Split(line, "`") {
 			for word := range strings.FieldsSeq(piece) {
 				name, ok := strings.CutPrefix(strings.TrimRight(word, ".,;:)"), "@")
-				if !ok || fenced || j%2 == 1 || filepath.Ext(name) == "" || len(imports) == maxImports {
+				if !ok || fenced || j%2 == 1 || filepath.Ext(name) == "" {
 					continue
 				}
-				path := filepath.Join(filepath.Dir(file.folder.Path(file.name)), name)
+				path := filepath.Join(filepath.Dir(file.path()), name)
 				if below, ok := strings.CutPrefix(name, "~/"); ok {
 					path = filepath.Join(places.UserHome, below)
 				} else if filepath.IsAbs(name) {
 					path = filepath.Clean(name)
 				}
-				if folder, err := importFolder(places, file, path); err != nil {
-					l.note(true, userfile.Field{Path: file.folder.Path(file.name), Line: i + 1}.Errorf("@%s is not imported: %v", name, err))
+				folder, err := importFolder(places, file, path)
+				if err == nil && len(imports) == most {
+					err = fmt.Errorf("instructions have %d imports in all", maxImports)
+				}
+				if err != nil {
+					l.note(true, userfile.Field{Path: file.path(), Line: i + 1}.Errorf("@%s is not imported: %v", name, err))
 				} else {
 					imports = append(imports, instructionFile{folder: folder, name: filepath.Base(path), own: file.own, imports: true, depth: file.depth + 1})
 				}

@@ -22,36 +22,29 @@ type instructionFile struct {
 	depth int
 }
 
+func (f instructionFile) path() string { return f.folder.Path(f.name) }
+
 // instructions joins the AGENTS.md and CLAUDE.md files that apply in dir, the
 // nearest last. The nearest are also the first to get room.
 func (l *loader) instructions(places config.Places, dir string) string {
 	var sections []string
-	seen := map[string]bool{"": true}
-	room, full := maxLayer, false // of many rules and imports, one warning is enough
+	seen, importsLeft, room := map[string]bool{"": true}, maxImports, instructionRoom{loader: l, bytes: maxLayer}
 	for _, level := range slices.Backward(l.instructionLevels(places, dir)) {
 		var found []string
 		for i := 0; i < len(level); i++ {
 			file := level[i]
 			text, cut, err := file.folder.Read(file.name, maxLayer)
 			l.warn(err)
-			if file.imports && !seen[file.folder.Path(file.name)] {
-				seen[file.folder.Path(file.name)] = true
-				level = slices.Insert(level, i+1, l.importsOf(places, file, text)...)
+			if file.imports && !seen[file.path()] {
+				imports := l.importsOf(places, file, text, importsLeft)
+				seen[file.path()], importsLeft, level = true, importsLeft-len(imports), slices.Insert(level, i+1, imports...)
 			}
 			if file.rule {
 				text = scoped(file.name, text)
 			}
-			if text = strings.TrimSpace(text); seen[text] {
-				continue
+			if text = strings.TrimSpace(text); !seen[text] {
+				seen[text], found = true, append(found, room.section(file, text, cut))
 			}
-			seen[text] = true
-			path, kept := file.folder.Path(file.name), excerpt.Head(text, room)
-			room -= len(kept)
-			if cut || len(kept) < len(text) {
-				l.note(full, fmt.Errorf("%s: only %d bytes are in the prompt, since instructions get %d KiB in all; shorten them", path, len(kept), maxLayer>>10))
-				kept, room, full = kept+cutMark, 0, file.rule || file.depth > 0
-			}
-			found = append(found, "## "+path+"\n"+kept)
 		}
 		sections = append(found, sections...)
 	}
@@ -59,6 +52,33 @@ func (l *loader) instructions(places config.Places, dir string) string {
 		return ""
 	}
 	return instructionsLead + "\n\n" + paragraphs(sections)
+}
+
+// instructionRoom is what the files so far leave of the instructions' limit.
+type instructionRoom struct {
+	*loader
+	bytes int
+	// spent is set once a rule or an import has been cut.
+	spent bool
+}
+
+// section returns as much of a file as fits, under its path. There may be thousands
+// of rules and imports, so their paths take room too, and one warning stands for all.
+func (r *instructionRoom) section(file instructionFile, text string, cut bool) string {
+	heading, oneOfMany := "## "+file.path()+"\n", file.rule || file.depth > 0
+	if oneOfMany {
+		r.bytes -= len(heading)
+	}
+	kept := excerpt.Head(text, r.bytes)
+	if r.bytes -= len(kept); !cut && len(kept) == len(text) {
+		return heading + kept
+	}
+	leftOut := oneOfMany && r.spent
+	r.note(leftOut, fmt.Errorf("%s: only %d bytes are in the prompt, since instructions get %d KiB in all; shorten them", file.path(), len(kept), maxLayer>>10))
+	if r.bytes, r.spent = 0, r.spent || oneOfMany; leftOut {
+		return ""
+	}
+	return heading + kept + cutMark
 }
 
 // instructionLevels lists the files of the home, then of each directory from
