@@ -125,3 +125,11 @@ func TestUIStatusLineSumsTheWholeTree(t *testing.T) {
 	term.resize(60, 24).shows("· ask · ctx 41% · cache 50% · $0.6300 of $50")
 	term.sends("/cost").see("60000 tokens in (30000 cached), 3000 out", "$0.4300  lead", "$0.2000  j1")
 }
+
+func TestUIReaderFollowsTheConversationUnderAList(t *testing.T) {
+	w := newWorld(t)
+	w.play(agent("LEAD", w.after(marked("covered"), do(bash("echo $((40+2))-out"))), say("Finished.")))
+	term := w.ui("--mode", "ask", "LEAD").shows(whenWorking).press("ctrl+o").shows("esc back").sends("/effort").shows("Effort")
+	w.mark("covered")
+	term.shows("lead needs you").press("esc").shows("esc back").reads("needs approval", "asks: ")
+}

@@ -26,7 +26,10 @@ func (a *app) export(path string) error {
 		if err == nil {
 			_, err = file.WriteString(document)
 		}
-		return func() { a.tell(paint.Dim, "saved as "+file.Name()) }, errors.Join(err, file.Close())
+		if err = errors.Join(err, file.Close()); err != nil {
+			_ = os.Remove(file.Name()) // or its name would be refused at the next try
+		}
+		return func() { a.tell(paint.Dim, "saved as "+file.Name()) }, err
 	})
 	return nil
 }

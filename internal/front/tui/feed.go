@@ -74,8 +74,10 @@ func (a *app) apply(e *tutti.Event) {
 	a.conversation.take(e)
 	a.tree.Apply(e)
 	a.conversation.show(e)
-	if r, ok := a.top().(*reader); ok {
-		r.take(e)
+	for _, s := range a.screens {
+		if r, ok := s.(*reader); ok {
+			r.take(e)
+		}
 	}
 	switch {
 	case e.Type == chat.LettersWithdrawn:

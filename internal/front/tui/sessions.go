@@ -211,5 +211,5 @@ func (a *app) sessionRow(hit tutti.Found, width int) string {
 	if hit.Snippet != "" && !strings.HasPrefix(hit.Title, strings.TrimSuffix(hit.Snippet, "…")) {
 		text = a.Clip(text, width/3) + "  " + a.Line(paint.Dim, hit.Snippet)
 	}
-	return a.Paint(paint.Dim, hit.Updated.Format("Jan 02 15:04")) + "  " + a.Pad(text, width-27) + a.Paint(paint.Dim, fmt.Sprintf(" %12s", note))
+	return a.Paint(paint.Dim, hit.Updated.Local().Format("Jan 02 15:04")) + "  " + a.Pad(text, width-27) + a.Paint(paint.Dim, fmt.Sprintf(" %12s", note))
 }
