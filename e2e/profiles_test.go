@@ -117,3 +117,11 @@ func TestABadSpawnStartsNothingAndTellsTheModelWhy(t *testing.T) {
 		has(t, results(w.last("LEAD"))[i], c.want...)
 	}
 }
+
+func TestShowTakesAnAgentWhoseProfileIsCalledShell(t *testing.T) {
+	w := newWorld(t)
+	w.write(".tutti/agents/shell.md", "---\ndescription: Writes scripts\n---\n")
+	w.play(agent("LEAD", do(spawn("KID", "profile", "shell", "wait", true)), say("ok")), agent("KID", say("Scripted.")))
+	w.run("LEAD")
+	has(t, w.tutti("show", "--agent", "j1").exits(0).stdout, "Scripted.")
+}

@@ -67,6 +67,8 @@ func TestUndoGoesBackTurnByTurnAndKeepsWhatThePersonEdited(t *testing.T) {
 	w.write("song", sung("one", "four", "six", "nine"))
 	w.write("mine", "x")
 	lacks(t, w.tutti("diff").exits(0).stdout, "+FOUR", "+SIX", "mine")
+	w.tutti("undo", "").complains(2, "id is empty") // as from a variable that is not set
+	w.tutti("flow", "resume", "").complains(2, "id is empty")
 	w.tutti("undo").exits(0)
 	w.holds("song", sung("one", "four", "six"))
 	w.tutti("undo").exits(0)

@@ -23,7 +23,7 @@ func diffCommand() *cobra.Command {
 		Use:   "diff [ID]",
 		Short: "Print a session's changes to files, by agent",
 		Long:  "Print a session's changes to files, by agent. The default is this directory's latest session.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  sessionIDs(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withSession(args, func(runtime *tutti.Runtime, session tutti.Summary) error {
 				all, err := runtime.Diff(cmd.Context(), session)
@@ -87,7 +87,7 @@ func undoCommand() *cobra.Command {
 		Short: "Take back the last turn's changes to files, and keep what you edited since",
 		Long: `Take back the last turn's changes to files, and keep what you edited since. Run it again to go further back.
 The default is this directory's latest session. If your own edits are in the way, it changes nothing.`,
-		Args: cobra.MaximumNArgs(1),
+		Args: sessionIDs(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withSession(args, func(runtime *tutti.Runtime, session tutti.Summary) error {
 				reverse, did, back := runtime.Undo, "Undid", "tutti undo --redo"

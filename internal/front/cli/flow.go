@@ -104,7 +104,7 @@ func pairs(given []string) (map[string]string, error) {
 func flowResumeCommand() *cobra.Command {
 	var f flowFlags
 	cmd := &cobra.Command{
-		Use: "resume [ID]", Short: "Do what is left of a session's flow; the default is this directory's latest", Args: cobra.MaximumNArgs(1),
+		Use: "resume [ID]", Short: "Do what is left of a session's flow; the default is this directory's latest", Args: sessionIDs(cobra.MaximumNArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out := newOutput(f.json)
 			if len(args) > 0 {

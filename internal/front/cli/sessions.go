@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -63,7 +64,7 @@ func deleteSessionsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "delete ID...",
 		Short: "Erase sessions, their commands' output and what recall knows of them",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  sessionIDs(cobra.MinimumNArgs(1)),
 		RunE: func(_ *cobra.Command, ids []string) error {
 			return withRuntime(func(runtime *tutti.Runtime) error {
 				sessions, err := findAll(runtime, ids)
@@ -81,12 +82,20 @@ func deleteSessionsCommand() *cobra.Command {
 	}
 }
 
-// findAll finds none if one id is wrong. A blank one does not mean the latest.
+// sessionIDs is for a command whose arguments are ids. A blank one, as from a
+// variable that is not set, must not stand for the latest session.
+func sessionIDs(count cobra.PositionalArgs) cobra.PositionalArgs {
+	return cobra.MatchAll(count, func(_ *cobra.Command, ids []string) error {
+		if slices.ContainsFunc(ids, func(id string) bool { return strings.TrimSpace(id) == "" }) {
+			return errors.New("a session's id is empty; list them with 'tutti sessions'")
+		}
+		return nil
+	})
+}
+
+// findAll finds none if one id is wrong.
 func findAll(runtime *tutti.Runtime, ids []string) (sessions []tutti.Summary, err error) {
 	for _, id := range ids {
-		if strings.TrimSpace(id) == "" {
-			return nil, tutti.Usagef("a session's id is empty; list them with 'tutti sessions'")
-		}
 		session, err := runtime.Find(id)
 		if err != nil {
 			return nil, err

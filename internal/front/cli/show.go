@@ -26,7 +26,7 @@ func showCommand() *cobra.Command {
 		Use:   "show [ID]",
 		Short: "Print a session's transcript, tree and cost",
 		Long:  "Print a session's transcript, tree and cost. The default is this directory's latest; the start of an id is enough.",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  sessionIDs(cobra.MaximumNArgs(1)),
 		RunE: func(_ *cobra.Command, args []string) error {
 			return withSession(args, func(runtime *tutti.Runtime, session tutti.Summary) error {
 				out := bufio.NewWriter(os.Stdout)
@@ -89,7 +89,7 @@ func treeOf(runtime *tutti.Runtime, session tutti.Summary, agent string) (*view.
 		return nil, err
 	}
 	tree := view.TreeOf(stored.Overview(), session.Updated)
-	if agent != "" && (!tree.Has(agent) || tree.Node(agent).Kind == "shell") {
+	if agent != "" && (!tree.Has(agent) || tree.Node(agent).Shell()) {
 		return nil, tutti.Usagef("session %s has no sub-agent %q; 'tutti show %[1]s' lists them", session.ID, agent)
 	}
 	return tree, nil
@@ -103,7 +103,7 @@ func printTree(out io.Writer, tree *view.Tree, session tutti.Summary) {
 		if n.Status == "" {
 			status, elapsed = "unfinished", "-"
 		}
-		if n.Kind == "shell" {
+		if n.Shell() {
 			requests, cost = "-", "-"
 		}
 		_, _ = io.WriteString(table, view.Safe(fmt.Sprintf("%s%s %s\t%s\t%s\t%s\t%s\t%s\t%s\n", strings.Repeat("  ", depth), n.Name(), n.Role(),
