@@ -95,7 +95,7 @@ func (r *Repository) Collect(keep Keep) (freed int64, err error) {
 	if err == nil && !keep.DryRun {
 		err = os.Chtimes(alone.Path(), time.Time{}, time.Now())
 		for path := range dead {
-			err = errors.Join(err, os.RemoveAll(path))
+			err = errors.Join(err, removeAll(path))
 		}
 	}
 	if err != nil {
@@ -119,7 +119,7 @@ func (r *Repository) deadRecords(keep Keep) (map[string]bool, error) {
 			dead[path] = true
 		}
 	}
-	if len(r.entries("children")) == 0 && !keep.Latest {
+	if len(r.entries("children")) == 0 && (!keep.Latest || r.parcelsAreOld()) {
 		dead[r.path("parcels")] = true
 	}
 	for _, path := range keep.Without {

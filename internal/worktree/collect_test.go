@@ -103,3 +103,33 @@ func TestARepositoryThatIsGoneLeavesNothingOnceItsWorktreesAreDiscarded(t *testi
 	f.collect(Keep{})
 	f.equal("left", exists(spec.Path) || exists(f.private), false)
 }
+
+func TestARemovedWorktreeLeavesTheDiskByCloseOrCollect(t *testing.T) {
+	f := committed(t, packable())
+	const left = "find ../state -name 'tmp_*'"
+	spec := f.isolate(f.spec("session-a"))
+	f.removed(spec)
+	f.equal("in its place", exists(spec.Path), false)
+	f.must(f.track().Close())
+	f.equal("after Close", f.sh(left), "")
+
+	f.shIn(f.private, "mkdir -p tmp_crashed/cache; echo x >tmp_crashed/cache/x; chmod 500 tmp_crashed/cache")
+	f.collect(Keep{Latest: true})
+	f.equal("after Collect", f.sh(left), "")
+}
+
+func TestCollectDropsWhatWasSentToWorkersAfterAMonth(t *testing.T) {
+	f := committed(t, files{"a": "1\n"})
+	w, spec := f.worker(), f.isolate(f.spec("session-a"))
+	first := w.sealed(spec)
+	f.removed(spec)
+	f.collect(Keep{Latest: true})
+	f.equal("while it is new", w.sealed(f.isolate(spec)), first)
+	f.shIn(f.private, "touch -t 200001010000 parcels/name")
+	f.collect(Keep{Latest: true})
+	f.equal("while a job needs it", w.sealed(spec), first)
+	f.removed(spec)
+	f.collect(Keep{Latest: true})
+	f.equal("kept", exists(f.path("parcels")), false)
+	f.equal("the next job's files", w.contents(w.take(f.isolate(spec)).Root), f.contents(f.root))
+}

@@ -43,6 +43,7 @@ func committed(t testing.TB, content files) *fixture {
 		t.Fatal(err)
 	}
 	f := attach(t, base)
+	t.Cleanup(f.removing.Wait)
 	f.shIn(base, "git init -qb main repo")
 	if f.plant(f.root, content); content != nil {
 		f.sh("git add -Af && git commit -qm first")

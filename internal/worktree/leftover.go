@@ -52,7 +52,7 @@ func (r *Repository) Discard(ctx context.Context, path string) (branches []strin
 	if err != nil {
 		return nil, err
 	}
-	return r.dismantle(ctx, own, c)
+	return r.dismantle(ctx, own, c, removeAll)
 }
 
 // Erase deletes the files of a worktree that no repository knows.

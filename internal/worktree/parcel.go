@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Parcel names a worktree as it once was: its history, index and files. The
@@ -195,6 +196,14 @@ func (r *Repository) cacheName(ctx context.Context) (string, error) {
 		return save(r.path("parcels", "name"), name)
 	})
 	return key(name + string(readRegular(own.shallow()))), err
+}
+
+// parcelsAreOld reports whether it is time to start afresh. The outbox and the
+// workers' caches only grow, and that costs each worker one whole bundle.
+func (r *Repository) parcelsAreOld() bool {
+	const month = 30 * 24 * time.Hour
+	info, err := os.Stat(r.path("parcels", "name"))
+	return err == nil && time.Since(info.ModTime()) > month
 }
 
 // Bundle streams a parcel for a worker that has others. An error comes from Read.

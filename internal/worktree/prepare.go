@@ -28,7 +28,7 @@ func (r *Repository) Prepare(ctx context.Context, spec Spec) (made bool, err err
 		return false, err
 	}
 	if c.Path != "" {
-		if _, err := r.dismantle(ctx, own, c); err != nil {
+		if _, err := r.dismantle(ctx, own, c, removeAll); err != nil {
 			return false, err
 		}
 	}
@@ -54,7 +54,7 @@ func (r *Repository) Prepare(ctx context.Context, spec Spec) (made bool, err err
 		err = save(r.childPath(c.Path, "record"), c)
 	}
 	if err != nil && c.Path != "" {
-		_, undone := r.dismantle(ctx, own, c)
+		_, undone := r.dismantle(ctx, own, c, removeAll)
 		err = errors.Join(err, undone)
 	}
 	return err == nil, err

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -20,7 +21,8 @@ type Removal struct {
 
 // Remove deletes a worktree whose work is merged or empty, and its branch unless
 // that has commits of its own. If a check fails it deletes nothing. A worktree
-// that is not there is no error.
+// that is not there is no error. The files leave their place at once, and the
+// disk by the time that [Tracker.Close] returns.
 func (r *Repository) Remove(ctx context.Context, spec Spec) (kept Removal, err error) {
 	c, unlock, err := r.holdChild(ctx, spec.Path)
 	if err != nil {
@@ -37,7 +39,7 @@ func (r *Repository) Remove(ctx context.Context, spec Spec) (kept Removal, err e
 	if kept.Unmerged, err = r.unmerged(ctx, c); err != nil || len(kept.Unmerged) > 0 {
 		return kept, err
 	}
-	branches, err := r.dismantle(ctx, own, c)
+	branches, err := r.dismantle(ctx, own, c, r.removeLater)
 	return Removal{Branches: branches}, err
 }
 
@@ -57,8 +59,8 @@ func (r *Repository) unmerged(ctx context.Context, c child) ([]string, error) {
 }
 
 // dismantle deletes whatever there is of a worktree, its record last, and
-// returns the branches that it keeps.
-func (r *Repository) dismantle(ctx context.Context, own layout, c child) (kept []string, err error) {
+// returns the branches that it keeps. removeFiles is given its folder.
+func (r *Repository) dismantle(ctx context.Context, own layout, c child, removeFiles func(string) error) (kept []string, err error) {
 	ctx, branch := context.WithoutCancel(ctx), "refs/heads/"+c.Branch
 	r.copies.Delete(c.Path)
 	git, err := r.inCommon(own).disarmed(ctx)
@@ -110,8 +112,11 @@ func (r *Repository) dismantle(ctx context.Context, own layout, c child) (kept [
 			return nil, err
 		}
 	}
+	if err := removeFiles(c.Path); err != nil {
+		return kept, err
+	}
 	// The baseline goes ahead of the record, so that no new worktree inherits it.
-	for _, path := range []string{c.Path, c.patchPath(), r.childPath(c.Path, "baseline"), r.childPath(c.Path, "written"), r.childPath(c.Path)} {
+	for _, path := range []string{c.patchPath(), r.childPath(c.Path, "baseline"), r.childPath(c.Path, "written"), r.childPath(c.Path)} {
 		if err := removeAll(path); err != nil {
 			return kept, err
 		}
@@ -163,6 +168,17 @@ func unlink(own layout, c child) error {
 			}
 		}
 	}
+	return nil
+}
+
+// removeLater moves a folder away and deletes it there, which takes seconds if
+// it is large. What a crash or a failure leaves, Collect takes.
+func (r *Repository) removeLater(dir string) error {
+	away := r.path("tmp_" + rand.Text())
+	if os.Rename(dir, away) != nil { // it may be on another disk, or gone
+		return removeAll(dir)
+	}
+	r.removing.Go(func() { _ = removeAll(away) })
 	return nil
 }
 

@@ -36,6 +36,8 @@ type Repository struct {
 	fingerprints sync.Map // of *fingerprints, by tree
 	// copies holds what Prepare knows of a worktree's files until Baseline takes it.
 	copies sync.Map // of map[string]entry, by tree
+	// removing counts the worktrees whose files are still being deleted.
+	removing sync.WaitGroup
 
 	mu     sync.Mutex
 	layout *layout

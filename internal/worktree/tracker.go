@@ -54,9 +54,11 @@ func (t *Tracker) EndTurn() {
 	t.turn.end()
 }
 
-// Close ends the turn, waits until it is stored, and tracks nothing more. Stop
-// the commands first. It waits for no snapshot unless one has run since the last.
+// Close ends the turn, waits until it is stored and removed worktrees are deleted,
+// and tracks nothing more. Stop the commands first. It waits for no snapshot
+// unless one has run since the last.
 func (t *Tracker) Close() error {
+	defer t.history.repo.removing.Wait()
 	t.mu.Lock()
 	t.closed = true
 	t.mu.Unlock()
