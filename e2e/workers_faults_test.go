@@ -3,13 +3,16 @@
 package e2e
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/cluster"
 	"github.com/tutti/tutti/rig/standin"
 )
 
@@ -38,7 +41,7 @@ func (m *mishap) firstIsBackAndIdle() {
 
 type misfortune struct {
 	name string
-	// lease is long where the test must not wait for one to run out.
+	// lease is long where the test must not wait for one to run out, or empty for the default.
 	lease string
 	// inHub says that the owner is the hub's session, and not a 'tutti run'.
 	inHub bool
@@ -88,6 +91,13 @@ func TestEachResultAndChangeArrivesOnce(t *testing.T) {
 			m.firstIsBackAndIdle()
 			return "second"
 		}},
+		{"a worker is killed under the default lease", "", false, func(m *mishap) string {
+			m.first.crash()
+			killed := time.Now()
+			m.takenOver()
+			atMost(m.t, "seconds until another has the job", int(time.Since(killed).Seconds()), 29)
+			return "second"
+		}},
 		{"a worker drains", "10m", false, func(m *mishap) string {
 			m.first.signal(syscall.SIGTERM)
 			m.hub.awaitWorker("first", func(info tutti.WorkerInfo) bool { return info.Draining })
@@ -119,9 +129,14 @@ func TestEachResultAndChangeArrivesOnceThoughANATSServerIsLost(t *testing.T) {
 
 func (tc misfortune) befalls(w *world, outside *natsCluster) {
 	t := w.t
-	if w.configure("hub: {lease: " + tc.lease + "}"); outside != nil {
-		w.configure("hub: {lease: " + tc.lease + ", nats: " + outside.setting() + "}")
+	var settings []string
+	if tc.lease != "" {
+		settings = append(settings, "hub.lease: "+tc.lease)
 	}
+	if outside != nil {
+		settings = append(settings, "hub.nats: "+outside.setting())
+	}
+	w.configure(settings...)
 	w.play(
 		agent("LEAD", do(spawn("WORK", "on", "linux")), say("waiting"), say("all done")),
 		improvised("WORK", func(req *standin.Request) standin.Step {
@@ -161,8 +176,35 @@ func (tc misfortune) befalls(w *world, outside *natsCluster) {
 	m.hub.measures("tutti_worker_jobs_running 0")
 }
 
+// A real worker that comes back mostly learns that it is stale before it has sent its result.
+func TestAStaleResultThatArrivesFirstIsIgnored(t *testing.T) {
+	w := newWorld(t)
+	w.play(agent("LEAD", do(spawn("WORK", "on", "linux", "wait", true)), say("all done")))
+	hub := w.serve()
+	run := w.start("LEAD")
+	take := func(name string) (*cluster.Worker, *cluster.Lease) {
+		worker := cluster.Join(func() (cluster.Endpoint, error) {
+			return cluster.Endpoint{URL: hub.url, Token: hub.token, Client: hub.client}, nil
+		}, cluster.WorkerInfo{Name: name, Labels: []string{"linux"}, Slots: 1}, func(error) {})
+		t.Cleanup(worker.Close)
+		lease, err := worker.Take(t.Context())
+		must(t, err)
+		return worker, lease
+	}
+	first, stale := take("first")
+	first.Drain()
+	must(t, stale.Release(t.Context()))
+	_, current := take("second")
+	for _, lease := range []*cluster.Lease{stale, current} {
+		must(t, lease.Report(t.Context(), fmt.Appendf(nil, `{"Result":{"Outcome":{"status":"done","text":"the result of attempt %d"}}}`, lease.Attempt)))
+	}
+	run.exits(0)
+	once(t, heard(w.last("LEAD")), "the result of ", "the result of attempt 2")
+}
+
 func TestFilesPastAMessagesSizeTravelAndTheTokenDoesNot(t *testing.T) {
 	w := newWorld(t)
+	w.configure("hub.nats: " + w.natsCluster().setting()) // whose limit is 1 MiB; the embedded server's is higher
 	big := make([]byte, 2<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(big)
 	w.write("big.bin", string(big))

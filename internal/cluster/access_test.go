@@ -24,7 +24,7 @@ func TestAWorkerHasOnlyItsOwnSubjects(t *testing.T) {
 			t.Fatalf("a worker may %s", what)
 		}
 	}
-	for _, subject := range []string{ToWorker("other", "wake"), FromWorker("other", "ask"), newsOf("j"), "tutti.x.log.y", "$JS.API.STREAM.LIST", "$SYS.REQ.SERVER.PING", "_INBOX.x"} {
+	for _, subject := range []string{toWorker("other", "wake"), fromWorker("other", "ask"), newsOf("j"), "tutti.x.log.y", "$JS.API.STREAM.LIST", "$SYS.REQ.SERVER.PING", "_INBOX.x"} {
 		violates("publish on "+subject, conn.Publish(subject, nil))
 		_, err := conn.SubscribeSync(subject)
 		violates("subscribe to "+subject, err)
@@ -34,12 +34,12 @@ func TestAWorkerHasOnlyItsOwnSubjects(t *testing.T) {
 		violates("subscribe to "+subject, err)
 	}
 
-	hub, err := s.hub.Load().Reach("other")
+	hub, err := s.hub.Load().reach("other")
 	check(t, err)
-	misled, err := hub.SubscribeSync(ToWorker("other", "answer.x"))
+	misled, err := hub.SubscribeSync(toWorker("other", "answer.x"))
 	check(t, err)
 	check(t, hub.Flush())
-	check(t, conn.PublishRequest(FromWorker("w", "ask"), misled.Subject, pack(request{Op: opBeat}, nil)))
+	check(t, conn.PublishRequest(fromWorker("w", "ask"), misled.Subject, pack(request{Op: opBeat}, nil)))
 	_, err = conn.ask(s.ctx, request{Op: opBeat}, patience)
 	check(t, err)
 	check(t, hub.Flush())

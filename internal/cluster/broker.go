@@ -65,8 +65,8 @@ func (b *broker) open(peer string, hears ...string) (conn net.Conn, secret strin
 		return nil, "", err
 	}
 	return conn, b.pass(&server.Permissions{
-		Publish:   &server.SubjectPermission{Allow: []string{FromWorker(peer, ">")}},
-		Subscribe: &server.SubjectPermission{Allow: append(hears, ToWorker(peer, ">"))},
+		Publish:   &server.SubjectPermission{Allow: []string{fromWorker(peer, ">")}},
+		Subscribe: &server.SubjectPermission{Allow: append(hears, toWorker(peer, ">"))},
 	}), nil
 }
 

@@ -34,29 +34,39 @@ type Finder func() (Endpoint, error)
 type dialer func(context.Context) (net.Conn, welcome, error)
 
 func (find Finder) dialer(worker *hello) dialer {
+	met := false
 	return func(ctx context.Context) (net.Conn, welcome, error) {
-		var w welcome
-		to, err := find()
-		if err != nil {
-			return nil, w, err
+		conn, w, err := find.dial(ctx, worker)
+		if met && errors.Is(err, errNotAHub) { // a proxy answers so while the hub behind it is away
+			err = errors.New(err.Error())
 		}
-		header := http.Header{"Authorization": {"Bearer " + to.Token}, protocolHeader: {Protocol}}
-		if worker != nil {
-			header.Set(helloHeader, toHeader(worker))
-		}
-		client := *to.Client
-		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // the token goes nowhere else
-		ctx, cancel := context.WithTimeout(ctx, dialWithin)
-		defer cancel()
-		socket, response, err := websocket.Dial(ctx, to.URL+Path, &websocket.DialOptions{HTTPClient: &client, HTTPHeader: header}) //nolint:bodyclose // Dial does
-		if err != nil {
-			return nil, w, explain(to.URL, response, err)
-		}
-		if fromHeader(response.Header.Get(welcomeHeader), &w) != nil || w.Lease <= 0 {
-			return nil, w, errors.Join(notAHub(to.URL, response), socket.CloseNow())
-		}
-		return streamOf(socket), w, nil
+		met = met || err == nil
+		return conn, w, err
 	}
+}
+
+func (find Finder) dial(ctx context.Context, worker *hello) (net.Conn, welcome, error) {
+	var w welcome
+	to, err := find()
+	if err != nil {
+		return nil, w, err
+	}
+	header := http.Header{"Authorization": {"Bearer " + to.Token}, protocolHeader: {Protocol}}
+	if worker != nil {
+		header.Set(helloHeader, toHeader(worker))
+	}
+	client := *to.Client
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // the token goes nowhere else
+	ctx, cancel := context.WithTimeout(ctx, dialWithin)
+	defer cancel()
+	socket, response, err := websocket.Dial(ctx, to.URL+Path, &websocket.DialOptions{HTTPClient: &client, HTTPHeader: header}) //nolint:bodyclose // Dial does
+	if err != nil {
+		return nil, w, explain(to.URL, response, err)
+	}
+	if fromHeader(response.Header.Get(welcomeHeader), &w) != nil || w.Lease <= 0 {
+		return nil, w, errors.Join(notAHub(to.URL, response), socket.CloseNow())
+	}
+	return streamOf(socket), w, nil
 }
 
 // explain tells a refusal from a hub that is away.
@@ -87,8 +97,10 @@ func explain(hub string, response *http.Response, err error) error {
 	}
 }
 
+const errNotAHub = Refusal("as no hub that takes workers would; check the URL, and that both run the same version of tutti")
+
 func notAHub(hub string, response *http.Response) error {
-	return refusef("%s answered %s, as no hub that takes workers would; check the URL, and that both run the same version of tutti", hub, response.Status)
+	return fmt.Errorf("%s answered %s, %w", hub, response.Status, errNotAHub)
 }
 
 // stream closes without the handshake, for which a dead peer would make it wait.
@@ -129,7 +141,7 @@ func connect(ctx context.Context, dial dialer) (*Conn, error) {
 	}
 	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
 	gone := make(chan struct{})
-	conn, err := nats.Connect("", nats.InProcessServer(opened{raw}), nats.Token(w.Secret), nats.CustomInboxPrefix(ToWorker(w.Peer, "answer")),
+	conn, err := nats.Connect("", nats.InProcessServer(opened{raw}), nats.Token(w.Secret), nats.CustomInboxPrefix(toWorker(w.Peer, "answer")),
 		nats.NoReconnect(), nats.Timeout(dialWithin), nats.ClosedHandler(func(*nats.Conn) { close(gone) }),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})) // the default prints
 	if err != nil {

@@ -20,12 +20,14 @@ const patience = time.Minute
 
 // site is a hub behind a real server, and an owner in another process's place.
 type site struct {
-	t     *testing.T
-	ctx   context.Context
-	opts  HubOptions
-	hub   atomic.Pointer[Hub]
-	url   string
-	owner *Owner
+	t    *testing.T
+	ctx  context.Context
+	opts HubOptions
+	hub  atomic.Pointer[Hub]
+	url  string
+	// unrouted counts down requests that a proxy answers as if there were no hub behind it.
+	unrouted atomic.Int64
+	owner    *Owner
 }
 
 func newSite(t *testing.T, lease time.Duration) *site {
@@ -37,7 +39,9 @@ func newSite(t *testing.T, lease time.Duration) *site {
 	s.hub.Store(NewHub(s.opts))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		id, valid, _ := RosterOf(home).Identify(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-		if !valid && r.Header.Get("Authorization") != "Bearer own" {
+		if s.unrouted.Add(-1) >= 0 {
+			http.NotFound(w, r)
+		} else if !valid && r.Header.Get("Authorization") != "Bearer own" {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if err := s.hub.Load().Accept(w, r, id); isRefusal(err) {
 			w.WriteHeader(http.StatusConflict)

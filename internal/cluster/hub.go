@@ -142,8 +142,8 @@ func (h *Hub) Waiting() (jobs int) {
 	return jobs
 }
 
-// Reach returns the hub's own connection, with the Gone of a worker's. Do not close it.
-func (h *Hub) Reach(name string) (*Conn, error) {
+// reach returns the hub's own connection, with the Gone of a worker's. Do not close it.
+func (h *Hub) reach(name string) (*Conn, error) {
 	if x := h.running.Load(); x != nil {
 		x.mu.Lock()
 		defer x.mu.Unlock()

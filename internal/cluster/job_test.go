@@ -155,6 +155,16 @@ func TestWorkersKeepTheirJobsWhileTheHubIsAway(t *testing.T) {
 	equal(t, s.story(j), "taken holder1, said holder1 still here, done holder1")
 }
 
+func TestAProxysNotFoundEndsNoJob(t *testing.T) {
+	s := newSite(t, long)
+	j := s.offer("j", "w")
+	l := s.worker("w", 1).take()
+	s.unrouted.Store(4)
+	s.restart(0)
+	check(t, l.Done(s.ctx))
+	equal(t, s.story(j), "taken w1, done w1")
+}
+
 func TestAWorkerThatDiedWithTheHubLosesItsJob(t *testing.T) {
 	s := newSite(t, short)
 	dead := s.worker("dead", 1, "any")

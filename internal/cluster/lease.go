@@ -45,7 +45,7 @@ func (l *Lease) Report(ctx context.Context, body []byte) error {
 // Live passes a body to the owner if that is listening now, and the body fits in a message.
 func (l *Lease) Live(body []byte) {
 	if conn := l.link.present(); conn != nil && len(body) <= piece {
-		_ = conn.Publish(FromWorker(conn.Peer, "ask"), pack(request{Op: opLive, grant: l.grant}, body)) // it may be lost
+		_ = conn.Publish(fromWorker(conn.Peer, "ask"), pack(request{Op: opLive, grant: l.grant}, body)) // it may be lost
 	}
 }
 

@@ -134,7 +134,7 @@ func (c *Conn) ask(ctx context.Context, r request, within time.Duration) (a answ
 	ctx, cancel := context.WithTimeout(ctx, within)
 	defer cancel()
 	var reply *nats.Msg
-	if reply, err = c.RequestWithContext(ctx, FromWorker(c.Peer, "ask"), pack(r, r.body)); err != nil {
+	if reply, err = c.RequestWithContext(ctx, fromWorker(c.Peer, "ask"), pack(r, r.body)); err != nil {
 		return a, err
 	}
 	if a.body, err = unpack(reply.Data, &a); err == nil && a.Error != "" {

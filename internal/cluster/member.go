@@ -28,7 +28,7 @@ func (x *exchange) member(name string) *member {
 }
 
 // wake has a worker beat now. If that is lost, it will soon anyway.
-func (x *exchange) wake(name string) { _ = x.broker.conn.Publish(ToWorker(name, "wake"), nil) }
+func (x *exchange) wake(name string) { _ = x.broker.conn.Publish(toWorker(name, "wake"), nil) }
 
 // inTouch and busy need mu.
 func (x *exchange) inTouch(m *member) bool { return m.connected() && time.Since(m.heard) < x.recent() }

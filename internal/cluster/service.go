@@ -19,7 +19,7 @@ const (
 // listen answers a peer's requests for as long as it is connected.
 func (x *exchange) listen(p *peer) error {
 	room := semaphore.NewWeighted(maxWaiting)
-	subscription, err := x.broker.conn.Subscribe(FromWorker(p.Peer, "ask"), func(m *nats.Msg) {
+	subscription, err := x.broker.conn.Subscribe(fromWorker(p.Peer, "ask"), func(m *nats.Msg) {
 		var r request
 		var err error
 		if r.body, err = unpack(m.Data, &r); err != nil || p.life.Err() != nil {
@@ -28,7 +28,7 @@ func (x *exchange) listen(p *peer) error {
 		switch cost := int64(max(len(m.Data), requestCost)); {
 		case r.Op == opLive: // here, so that it keeps its order
 			x.passLive(p.member, r)
-		case !strings.HasPrefix(m.Reply, ToWorker(p.Peer, "answer.")): // the hub can publish where a worker cannot
+		case !strings.HasPrefix(m.Reply, toWorker(p.Peer, "answer.")): // the hub can publish where a worker cannot
 		case r.Op == opBeat && p.member != nil: // here, so that it waits for no other
 			_ = m.Respond(pack(x.onBeat(p.member, r), nil)) // it asks again
 		case !room.TryAcquire(cost):

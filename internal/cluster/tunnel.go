@@ -26,12 +26,12 @@ const (
 
 // Dial opens a tunnel to a worker that listens. If that is away, the error is ErrAway.
 func (h *Hub) Dial(ctx context.Context, worker string) (net.Conn, error) {
-	conn, err := h.Reach(worker)
+	conn, err := h.reach(worker)
 	if err != nil {
 		return nil, err
 	}
 	id := rand.Text()
-	t, err := newTunnel(conn, FromWorker(worker, "tunnel."+id), ToWorker(worker, "tunnel."+id))
+	t, err := newTunnel(conn, fromWorker(worker, "tunnel."+id), toWorker(worker, "tunnel."+id))
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (h *Hub) Dial(ctx context.Context, worker string) (net.Conn, error) {
 	defer context.AfterFunc(t.life, cancel)()
 	// If nobody listens, the server says so on the reply subject. One that has just connected will soon.
 	for began, pause := time.Now(), new(backoff); ; {
-		if err = conn.PublishRequest(ToWorker(worker, "tunnel.open"), t.pieces.Subject, []byte(id)); err == nil {
+		if err = conn.PublishRequest(toWorker(worker, "tunnel.open"), t.pieces.Subject, []byte(id)); err == nil {
 			_, err = t.pieces.NextMsgWithContext(ctx)
 		}
 		if !errors.Is(err, nats.ErrNoResponders) || time.Since(began) > listenWithin || pause.wait(ctx) != nil {
@@ -78,9 +78,9 @@ type listener struct {
 
 // serve returns when the connection or the listener has ended.
 func (l *listener) serve(conn *Conn, name string) {
-	openings, err := conn.Subscribe(ToWorker(name, "tunnel.open"), func(m *nats.Msg) {
+	openings, err := conn.Subscribe(toWorker(name, "tunnel.open"), func(m *nats.Msg) {
 		id := "tunnel." + string(m.Data)
-		t, err := newTunnel(conn, ToWorker(name, id), FromWorker(name, id))
+		t, err := newTunnel(conn, toWorker(name, id), fromWorker(name, id))
 		if err != nil {
 			return
 		}

@@ -27,17 +27,17 @@ type welcome struct {
 	Lease        timing
 }
 
-// ToWorker is a subject to which only that worker may subscribe.
-func ToWorker(name, rest string) string { return "to." + name + "." + rest }
+// toWorker is a subject to which only that worker may subscribe.
+func toWorker(name, rest string) string { return "to." + name + "." + rest }
 
-// FromWorker is a subject on which only that worker may publish.
-func FromWorker(name, rest string) string { return "from." + name + "." + rest }
+// fromWorker is a subject on which only that worker may publish.
+func fromWorker(name, rest string) string { return "from." + name + "." + rest }
 
 // newsOf is where all owners hear of a job's reports.
 func newsOf(job string) string { return "news." + token(job) }
 
 // ordersFor is where a worker hears of a job's orders.
-func ordersFor(worker, job string) string { return ToWorker(worker, "orders."+token(job)) }
+func ordersFor(worker, job string) string { return toWorker(worker, "orders."+token(job)) }
 
 // token makes any text one part of a subject.
 func token(text string) string { return "x" + base64.RawURLEncoding.EncodeToString([]byte(text)) }

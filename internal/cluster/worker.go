@@ -29,8 +29,8 @@ type Worker struct {
 }
 
 // Join connects to a hub in the background, and again whenever it has to. The info must
-// come from Check. It calls
-// status with nil for each connection, and with the cause of each loss or failure.
+// come from Check. It calls status with nil for each connection, and with the cause of
+// each loss or failure.
 func Join(find Finder, info WorkerInfo, status func(error)) *Worker {
 	w := &Worker{link: newLink(2), name: info.Name, changed: newSignal(), arrived: newSignal(), leases: map[string]*Lease{}}
 	w.keep(nil, find.dialer(&hello{info, rand.Text()}), func(conn *Conn) {
@@ -44,7 +44,7 @@ func Join(find Finder, info WorkerInfo, status func(error)) *Worker {
 
 func (w *Worker) beatOn(conn *Conn) error {
 	errLost := errors.New("the connection to the hub is lost")
-	if _, err := conn.Subscribe(ToWorker(conn.Peer, "wake"), func(*nats.Msg) { w.changed.raise() }); err != nil {
+	if _, err := conn.Subscribe(toWorker(conn.Peer, "wake"), func(*nats.Msg) { w.changed.raise() }); err != nil {
 		return errLost
 	}
 	for {
