@@ -234,6 +234,17 @@ func TestAWorkersCommitsAndIndexComeBack(t *testing.T) {
 	}
 }
 
+func TestWorkThatAnAgentStashedComesBack(t *testing.T) {
+	f := committed(t, files{"a": "1\n"})
+	w, spec := f.worker(), f.isolate(f.spec("job"))
+	f.unpacked(spec, w.reply(w.take(spec), "echo stashed >a; git tag -am tag v1; git stash -q"))
+	branches := f.removed(spec).Branches
+	if len(branches) != 1 {
+		t.Fatalf("the branches are %v", branches)
+	}
+	f.equal("applied", f.sh("git stash apply -q "+branches[0]+"; cat a"), "stashed\n")
+}
+
 func TestFilesSurviveWhatAnAgentDoesToGit(t *testing.T) {
 	plant := `mkdir -p .git/hooks; printf '#!/bin/sh\ntouch %[1]s\n' >.git/run; chmod +x .git/run
 		for h in post-index-change reference-transaction; do cp .git/run .git/hooks/$h; done; echo '* filter=x' >.git/info/attributes

@@ -130,7 +130,7 @@ func (c *Checkout) packAll(ctx context.Context, d doings) (*os.File, error) {
 func (c *Checkout) findTips(ctx context.Context, git call, v vault, d *doings) error {
 	ctx, cancel := context.WithTimeout(ctx, listPatience)
 	defer cancel()
-	out, err := git.lookUp(ctx, "show-ref", "--head", "--heads")
+	out, err := git.lookUp(ctx, "show-ref", "--head")
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,7 @@ func (c *Checkout) findTips(ctx context.Context, git call, v vault, d *doings) e
 		case slices.Contains(c.head, id) || slices.Contains(branches, id) || id == d.Head:
 		case name == "HEAD":
 			d.Head, d.tips = id, []string{id}
-		default:
+		case strings.HasPrefix(name, "refs/heads/") || name == "refs/stash":
 			branches = append(branches, id)
 		}
 	}
