@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
 )
 
 // Safe writes out the characters that a terminal would obey, or that reorder
@@ -92,4 +93,30 @@ func Learnt(news string, usage chat.Usage) string {
 		return cmp.Or(news, "nothing to learn")
 	}
 	return cmp.Or(news, "nothing was worth keeping") + " (" + usage.Cost() + ")"
+}
+
+const titleBytes = 200
+
+// Title returns the start of text as one line that is safe to show.
+func Title(text string) string { return Safe(excerpt.Line(text, titleBytes)) }
+
+// Head returns the start of text, and how many lines are left out or cut.
+func Head(text string, lines, bytes int) (head string, more int) {
+	text = strings.TrimRight(text, "\r\n")
+	parts := strings.SplitAfterN(excerpt.Head(text, bytes), "\n", lines+1)
+	if head = strings.Join(parts[:min(len(parts), lines)], ""); len(head) < len(text) {
+		more = strings.Count(text[len(head):], "\n") + 1
+	}
+	return strings.TrimRight(head, "\r\n"), more
+}
+
+// Tail returns the end of text, in at most that many bytes.
+func Tail(text string, bytes int) string { return excerpt.Tail(text, bytes) }
+
+// Few names up to three things, and counts more.
+func Few(names []string, noun string) string {
+	if len(names) == 0 || len(names) > 3 {
+		return Count(len(names), noun)
+	}
+	return strings.Join(names, ", ")
 }

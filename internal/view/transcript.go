@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
-	"github.com/tutti/tutti/internal/excerpt"
 )
 
 // What is kept of a tool's result when it is folded.
@@ -151,20 +150,8 @@ func (c *Conversation) Entries(e *chat.Event) (entries []Entry) {
 		if e.Outcome.Status != chat.Done {
 			return []Entry{{Kind: Stopped, Outcome: e.Outcome, Text: e.Outcome.Cause}}
 		}
-	case chat.ApprovalAsked:
-		add(Asks, e.Approval.Reason)
-	case chat.QuestionAsked:
-		if c.asked == nil {
-			c.asked = map[string]string{}
-		}
-		c.asked[e.Call] = e.Question.Text
-		add(Asks, e.Question.Text)
-	case chat.ApprovalAnswered:
-		if e.Text != "" { // nobody gave it
-			add(Trouble, e.Text)
-		} else {
-			add(Answer, string(e.Answer))
-		}
+	case chat.ApprovalAsked, chat.QuestionAsked, chat.ApprovalAnswered:
+		add(c.asking(e))
 	case chat.AsideAnswered:
 		if e.Failure != nil {
 			add(Warning, "no answer to the side question: "+e.Failure.Message)
@@ -205,6 +192,23 @@ func (c *Conversation) result(e *chat.Event, started *Node) Entry {
 		entry.Kind = Failure
 	}
 	return entry
+}
+
+// asking words a request or its answer.
+func (c *Conversation) asking(e *chat.Event) (Kind, string) {
+	switch {
+	case e.Type == chat.ApprovalAsked:
+		return Asks, e.Approval.Reason
+	case e.Type == chat.QuestionAsked:
+		if c.asked == nil {
+			c.asked = map[string]string{}
+		}
+		c.asked[e.Call] = e.Question.Text
+		return Asks, e.Question.Text
+	case e.Text != "": // nobody gave the answer
+		return Trouble, e.Text
+	}
+	return Answer, string(e.Answer)
 }
 
 // noted returns what a person said to a flow.
@@ -275,16 +279,3 @@ func (e Entry) Plain(full bool) string {
 	}
 	return text
 }
-
-// Head returns the start of text, and how many lines are left out or cut.
-func Head(text string, lines, bytes int) (head string, more int) {
-	text = strings.TrimRight(text, "\r\n")
-	parts := strings.SplitAfterN(excerpt.Head(text, bytes), "\n", lines+1)
-	if head = strings.Join(parts[:min(len(parts), lines)], ""); len(head) < len(text) {
-		more = strings.Count(text[len(head):], "\n") + 1
-	}
-	return strings.TrimRight(head, "\r\n"), more
-}
-
-// Tail returns the end of text, in at most that many bytes.
-func Tail(text string, bytes int) string { return excerpt.Tail(text, bytes) }

@@ -171,3 +171,26 @@ func (t Tally) String() string {
 	}
 	return strings.Join(parts, " · ")
 }
+
+// OwnFlow returns the flow that a person started or resumed last, if any.
+func (t *Tree) OwnFlow() (latest *Node) {
+	for _, n := range t.Lead.Children {
+		if n.Flow != nil && n.ByPerson && (latest == nil || !n.Began.Before(latest.Began)) {
+			latest = n
+		}
+	}
+	return latest
+}
+
+// Hosted returns that flow, while the lead only waits for it.
+func (t *Tree) Hosted() *Node {
+	if flow := t.OwnFlow(); flow != nil && flow.Open() && t.Lead.Parked {
+		return flow
+	}
+	return nil
+}
+
+// Asking reports whether an agent waits for a person.
+func (t *Tree) Asking(n *Node) bool {
+	return slices.ContainsFunc(t.Asks, func(e *chat.Event) bool { return e.Agent == n.ID })
+}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -78,8 +77,6 @@ func printChanges(all []tutti.Changes, tree *view.Tree, stat bool) error {
 	return out.Flush()
 }
 
-func oneLine(path string) string { return strings.ReplaceAll(path, "\n", `\n`) }
-
 func undoCommand() *cobra.Command {
 	var redo bool
 	cmd := &cobra.Command{
@@ -107,15 +104,4 @@ The default is this directory's latest session. If your own edits are in the way
 	}
 	cmd.Flags().BoolVar(&redo, "redo", false, "take back the last undo")
 	return cmd
-}
-
-// withSession finds the session that args name, or this directory's latest.
-func withSession(args []string, f func(*tutti.Runtime, tutti.Summary) error) error {
-	return withRuntime(func(runtime *tutti.Runtime) error {
-		session, err := runtime.Find(cmp.Or(args...))
-		if err != nil {
-			return err
-		}
-		return f(runtime, session)
-	})
 }

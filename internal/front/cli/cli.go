@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tutti/tutti"
-	"github.com/tutti/tutti/internal/view"
 )
 
 // The exit statuses.
@@ -84,21 +83,4 @@ func errorStatus(err error) int {
 		return exitUsage
 	}
 	return exitFailed
-}
-
-func complain(message string) { fmt.Fprintln(os.Stderr, "tutti:", view.Safe(message)) }
-
-// withRuntime opens the home for the length of f.
-func withRuntime(f func(*tutti.Runtime) error) error { return withRuntimeIn("", f) }
-
-func withRuntimeIn(dir string, f func(*tutti.Runtime) error) error {
-	runtime, err := tutti.Open(tutti.Options{Dir: dir})
-	if err != nil {
-		return err
-	}
-	err = f(runtime)
-	if closeErr := runtime.Close(); err == nil {
-		err = closeErr
-	}
-	return err
 }

@@ -54,7 +54,7 @@ func addCompletions(root *cobra.Command) {
 	flags := map[string]cobra.CompletionFunc{
 		"resume": sessions, "session": sessions, "model": models, "fallback-model": models,
 		"flow": orFiles(flows), "team": teams, "input": flowInputs, "image": files, "schema": files, "dir": dirs,
-		"mode": oneOf("read", "ask", "auto", "full"), "effort": oneOf("low", "medium", "high", "xhigh", "max"),
+		"mode": oneOf("read", "ask", "auto", "full"), "effort": oneOf(tutti.Efforts...),
 		"hub": oneOf("local"), "state": oneOf(view.RunStates...), "for": oneOf("systemd", "launchd"),
 		"kind":         oneOf("session", "trajectory", "skill", "memory"),
 		"recall agent": profiles, "memory add agent": profiles, "memory edit agent": profiles,

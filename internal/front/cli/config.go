@@ -28,9 +28,7 @@ A list has a line for each item. Keys and secrets are redacted.`,
 				if err != nil {
 					return err
 				}
-				for _, warning := range warnings {
-					complain(warning)
-				}
+				complainOf(warnings)
 				for _, key := range args {
 					settings = slices.DeleteFunc(settings, func(s tutti.Setting) bool { return !strings.HasPrefix(s.Key+".", key+".") })
 					if len(settings) == 0 {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -25,11 +24,6 @@ func flowCommand() *cobra.Command {
 		flowRunCommand("run NAME_OR_FILE [TASK]", "Run a flow to its end", func(name string, in *tutti.Input) { in.Flow = name }),
 		flowResumeCommand(), flowListCommand(), flowShowCommand(), flowValidateCommand(), runsCommand(false), clearCacheCommand())
 	return cmd
-}
-
-// group is a command that only has others below it.
-func group(name, short string) *cobra.Command {
-	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 }
 
 type flowFlags struct {
@@ -141,34 +135,14 @@ func latestFlowSession(ctx context.Context, home *api.Home) (*tutti.Summary, err
 }
 
 func flowListCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: "List the flows that can be run here", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return withRuntime(func(runtime *tutti.Runtime) error {
-				flows, problems := runtime.Flows()
-				rows := [][]string{{"NAME", "DESCRIPTION"}}
-				for _, flow := range flows {
-					rows = append(rows, []string{flow.Name, flow.Description})
-				}
-				return printTable(rows, problems...)
-			})
-		},
-	}
-}
-
-// printTable also tells of the files that are left out of it.
-func printTable(rows [][]string, problems ...error) error {
-	for _, problem := range problems {
-		complain(problem.Error())
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = oneLine(view.Safe(cell))
+	return homeCommand("list", "List the flows that can be run here", cobra.NoArgs, func(runtime *tutti.Runtime, _ []string) error {
+		flows, problems := runtime.Flows()
+		rows := [][]string{{"NAME", "DESCRIPTION"}}
+		for _, flow := range flows {
+			rows = append(rows, []string{flow.Name, flow.Description})
 		}
-		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // Flush reports it
-	}
-	return table.Flush()
+		return printTable(rows, problems...)
+	})
 }
 
 func flowShowCommand() *cobra.Command {
@@ -198,37 +172,27 @@ func flowShowCommand() *cobra.Command {
 }
 
 func flowValidateCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "validate NAME_OR_FILE...", Short: "Check flows without running them", Args: cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			return withRuntime(func(runtime *tutti.Runtime) error {
-				var problems []error
-				for _, name := range args {
-					flow, err := runtime.Flow(name)
-					if err == nil {
-						err = runtime.CheckFlow(flow)
-					}
-					if problems = append(problems, err); err == nil {
-						fmt.Println(view.Safe(name) + ": valid, " + view.Count(len(flow.Steps), "step"))
-					}
-				}
-				return errors.Join(problems...)
-			})
-		},
-	}
+	return homeCommand("validate NAME_OR_FILE...", "Check flows without running them", cobra.MinimumNArgs(1), func(runtime *tutti.Runtime, args []string) error {
+		var problems []error
+		for _, name := range args {
+			flow, err := runtime.Flow(name)
+			if err == nil {
+				err = runtime.CheckFlow(flow)
+			}
+			if problems = append(problems, err); err == nil {
+				fmt.Println(view.Safe(name) + ": valid, " + view.Count(len(flow.Steps), "step"))
+			}
+		}
+		return errors.Join(problems...)
+	})
 }
 
 func clearCacheCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "clear-cache", Short: "Forget this repository's cached step results", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return withRuntime(func(runtime *tutti.Runtime) error {
-				n, err := runtime.ClearCache()
-				if err == nil {
-					fmt.Println("forgot " + view.Count(n, "result"))
-				}
-				return err
-			})
-		},
-	}
+	return homeCommand("clear-cache", "Forget this repository's cached step results", cobra.NoArgs, func(runtime *tutti.Runtime, _ []string) error {
+		n, err := runtime.ClearCache()
+		if err == nil {
+			fmt.Println("forgot " + view.Count(n, "result"))
+		}
+		return err
+	})
 }

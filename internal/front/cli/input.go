@@ -44,7 +44,7 @@ func readPiped() (string, error) {
 		complain("waiting for standard input to end; if there is none, add </dev/null")
 	})
 	defer hint.Stop()
-	data, err := io.ReadAll(io.LimitReader(text(os.Stdin), tutti.MaxInputBytes+1))
+	data, err := io.ReadAll(io.LimitReader(asUTF8(os.Stdin), tutti.MaxInputBytes+1))
 	return string(data), err
 }
 
@@ -57,6 +57,7 @@ func readFile(path string, decode func(io.Reader) io.Reader) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(decode(file), maxFileBytes))
 }
 
-func text(r io.Reader) io.Reader {
+// asUTF8 drops a byte order mark, and converts the UTF-16 that one announces.
+func asUTF8(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }

@@ -88,10 +88,3 @@ func (p *progress) row(depth int, n *view.Node, now time.Time, width int) string
 	head := fmt.Sprintf("%-18s %-14s ", name, figures)
 	return p.paint(bold, clip(head, width-1)) + clip(view.Safe(doing), width-1-len([]rune(head)))
 }
-
-func clip(text string, width int) string {
-	if runes := []rune(text); len(runes) > width {
-		return string(append(runes[:max(width-1, 0)], '…')[:max(width, 0)])
-	}
-	return text
-}

@@ -5,17 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
-	"testing/iotest"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/tutti/tutti"
-	"github.com/tutti/tutti/internal/view"
 )
 
 func loginCommand() *cobra.Command {
@@ -31,9 +28,7 @@ A key in the environment wins over a stored one.`,
   pass show anthropic | tutti login anthropic`,
 		ValidArgs: tutti.Providers,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, stop := onSignal(cmd.Context())
-			defer stop()
-			return withRuntime(func(runtime *tutti.Runtime) error {
+			return withSignals(cmd, func(ctx context.Context, runtime *tutti.Runtime) error {
 				if len(args) == 0 && isTerminal(os.Stdin) {
 					return choose(ctx, append(ways(runtime), otherWays(runtime)...))
 				}
@@ -165,56 +160,4 @@ func readKey(ctx context.Context, provider, address string) (key string, err err
 		key, err = ask(ctx, "Paste the key (it stays hidden): ", (*term.Terminal).ReadPassword)
 	}
 	return key, err
-}
-
-func tell(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, view.Safe(fmt.Sprintf(format, args...)))
-}
-
-// ask reads a line from the terminal, and not a byte beyond it: what follows is
-// for the UI. Ctrl+C and Ctrl+D end the command.
-func ask(ctx context.Context, prompt string, read func(*term.Terminal, string) (string, error)) (string, error) {
-	stdin := int(os.Stdin.Fd())
-	before, err := term.MakeRaw(stdin)
-	if err != nil {
-		return "", fmt.Errorf("cannot read from the terminal: %w", err)
-	}
-	editor := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{iotest.OneByteReader(os.Stdin), os.Stderr}, "")
-	if columns, rows, _ := term.GetSize(int(os.Stderr.Fd())); columns > 0 { // or it assumes 80
-		_ = editor.SetSize(columns, rows) // a write that fails here fails again below
-	}
-	line, err := interruptible(ctx, func() (string, error) { return read(editor, prompt) })
-	_ = term.Restore(stdin, before) // it fails only if the terminal is gone
-	if err != nil && !errors.Is(err, term.ErrPasteIndicator) {
-		tell("")
-		return "", exit(exitInterrupted)
-	}
-	return strings.TrimSpace(line), nil
-}
-
-// visibly is the counterpart of ReadPassword.
-func visibly(editor *term.Terminal, prompt string) (string, error) {
-	editor.SetPrompt(prompt)
-	return editor.ReadLine()
-}
-
-// interruptible leaves a read of standard input behind if ctx ends first, since
-// it cannot be called off. The process is then about to exit.
-func interruptible(ctx context.Context, read func() (string, error)) (string, error) {
-	var text string
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		text, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return text, err
-	case <-ctx.Done():
-		return "", exit(exitInterrupted)
-	}
 }

@@ -87,17 +87,6 @@ func mcpListCommand() *cobra.Command {
 	return cmd
 }
 
-// withSignals is withRuntime for work that a signal interrupts.
-func withSignals(cmd *cobra.Command, f func(context.Context, *tutti.Runtime) error) error {
-	ctx, stop := onSignal(cmd.Context())
-	defer stop()
-	err := withRuntime(func(runtime *tutti.Runtime) error { return f(ctx, runtime) })
-	if err != nil && ctx.Err() != nil {
-		return exit(exitInterrupted)
-	}
-	return err
-}
-
 func printServers(servers []tutti.MCPServer) error {
 	var text strings.Builder
 	for _, s := range servers {

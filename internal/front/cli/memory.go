@@ -41,12 +41,6 @@ func memoryCommand() *cobra.Command {
 	return cmd
 }
 
-func complainOf(warnings []string) {
-	for _, warning := range warnings {
-		complain(warning)
-	}
-}
-
 // scoped gives cmd the flags that choose a file of notes.
 func scoped(cmd *cobra.Command, run func(runtime *tutti.Runtime, scope tutti.MemoryScope, text string) error) *cobra.Command {
 	user := cmd.Flags().Bool("user", false, "your own notes, for every project")

@@ -1,15 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -45,24 +43,6 @@ or choose the provider once with 'tutti login'.`,
 		},
 	}
 	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
-	asking := func(ask func(*tutti.Runtime, context.Context, ...string) ([]tutti.Probe, error)) func(*cobra.Command, []string) error {
-		return func(cmd *cobra.Command, args []string) error {
-			ctx, stop := onSignal(cmd.Context())
-			defer stop()
-			return withRuntime(func(runtime *tutti.Runtime) error {
-				probes, err := ask(runtime, ctx, args...)
-				switch {
-				case ctx.Err() != nil:
-					return exit(exitInterrupted)
-				case err != nil:
-					return err
-				case len(probes) == 0:
-					return tutti.UsageError{Err: errNoProvider}
-				}
-				return printProbes(probes, asJSON)
-			})
-		}
-	}
 	cmd.AddCommand(&cobra.Command{
 		Use:   "test [PROVIDER | PROVIDER/ID]...",
 		Short: "Check every provider that is set up, all at once",
@@ -71,17 +51,39 @@ A model that is named as PROVIDER/ID is sent a request of a few tokens instead, 
 
 Exit status: 1 if any failed, otherwise 0.`,
 		ValidArgs: tutti.Providers,
-		RunE:      asking((*tutti.Runtime).Probe),
+		RunE:      probing((*tutti.Runtime).Probe, &asJSON),
 	}, &cobra.Command{
 		Use:       "refresh [PROVIDER]...",
 		Short:     "Fetch the providers' lists of models, with the windows and prices that they state",
 		ValidArgs: tutti.Providers,
-		RunE:      asking((*tutti.Runtime).RefreshModels),
+		RunE:      probing((*tutti.Runtime).RefreshModels, &asJSON),
 	})
 	return cmd
 }
 
-var errNoProvider = errors.New("no provider is set up; run 'tutti login', or see 'tutti models --help'")
+// probing runs a command that asks providers, and prints what they answer.
+func probing(ask func(*tutti.Runtime, context.Context, ...string) ([]tutti.Probe, error), asJSON *bool) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		return withSignals(cmd, func(ctx context.Context, runtime *tutti.Runtime) error {
+			probes, err := ask(runtime, ctx, args...)
+			switch err = cmp.Or(ctx.Err(), err); {
+			case err != nil:
+				return err
+			case len(probes) == 0:
+				return tutti.Usagef("no provider is set up; run 'tutti login', or see 'tutti models --help'")
+			}
+			return printProbes(probes, *asJSON)
+		})
+	}
+}
+
+// modelLine is a model as JSON. Its prices are null if they are not known.
+type modelLine struct {
+	Model  string   `json:"model"`
+	Window int      `json:"window"`
+	Input  *float64 `json:"input"`
+	Output *float64 `json:"output"`
+}
 
 func listModels(runtime *tutti.Runtime, part string, asJSON bool) error {
 	models, err := runtime.Catalogue()
@@ -104,31 +106,23 @@ func listModels(runtime *tutti.Runtime, part string, asJSON bool) error {
 	} else if part == "" && ref != models[0].Ref { // as with an installed program
 		tell("A new session would use %s, which is not listed.", ref)
 	}
-	if asJSON {
-		return printLines(models, func(m tutti.ModelInfo) any {
-			line := struct {
-				Model  string   `json:"model"`
-				Window int      `json:"window"`
-				Input  *float64 `json:"input"`
-				Output *float64 `json:"output"`
-			}{Model: m.Ref, Window: m.Window}
-			if m.Priced {
-				line.Input, line.Output = &m.Input, &m.Output
-			}
-			return line
-		})
-	}
+	return printModels(models, asJSON)
+}
+
+func printModels(models []tutti.ModelInfo, asJSON bool) error {
+	var lines []modelLine
 	rows := [][]string{{"MODEL", "WINDOW", "$/M IN", "$/M OUT"}}
 	for _, m := range models {
-		price := func(dollars float64) string {
-			if !m.Priced {
-				return "?"
-			}
-			return strconv.FormatFloat(dollars, 'g', 4, 64)
+		line, input, output := modelLine{Model: m.Ref, Window: m.Window}, "?", "?"
+		if m.Priced {
+			line.Input, line.Output, input, output = &m.Input, &m.Output, fmt.Sprintf("%.4g", m.Input), fmt.Sprintf("%.4g", m.Output)
 		}
-		rows = append(rows, []string{m.Ref, strconv.Itoa(m.Window), price(m.Input), price(m.Output)})
+		lines, rows = append(lines, line), append(rows, []string{m.Ref, strconv.Itoa(m.Window), input, output})
 	}
-	return printRows(rows)
+	if asJSON {
+		return printJSON(lines)
+	}
+	return printTable(rows)
 }
 
 // probeLine is a probe as it is printed.
@@ -144,20 +138,19 @@ type probeLine struct {
 }
 
 func printProbes(probes []tutti.Probe, asJSON bool) (err error) {
-	if asJSON {
-		err = printLines(probes, func(p tutti.Probe) any {
-			line := probeLine{p.Provider, p.Model, p.Address, p.Err == nil, len(p.Models), p.Took.Milliseconds(), p.Usage.CostUSD, ""}
-			if p.Err != nil {
-				line.Error = p.Err.Error()
-			}
-			return line
-		})
-	} else {
-		var rows [][]string
-		for _, p := range probes {
-			rows = append(rows, probeRow(p))
+	var lines []probeLine
+	var rows [][]string
+	for _, p := range probes {
+		line := probeLine{p.Provider, p.Model, p.Address, p.Err == nil, len(p.Models), p.Took.Milliseconds(), p.Usage.CostUSD, ""}
+		if p.Err != nil {
+			line.Error = p.Err.Error()
 		}
-		err = printRows(rows)
+		lines, rows = append(lines, line), append(rows, probeRow(p))
+	}
+	if asJSON {
+		err = printJSON(lines)
+	} else {
+		err = printTable(rows)
 	}
 	if err == nil && slices.ContainsFunc(probes, func(p tutti.Probe) bool { return p.Err != nil }) {
 		return exit(exitFailed)
@@ -166,36 +159,12 @@ func printProbes(probes []tutti.Probe, asJSON bool) (err error) {
 }
 
 func probeRow(p tutti.Probe) []string {
-	name, outcome := p.Provider, fmt.Sprintf("%d models", len(p.Models))
-	if len(p.Models) == 1 {
-		outcome = "1 model"
-	}
+	name, outcome := p.Provider, view.Count(len(p.Models), "model")
 	if p.Model != "" {
 		name, outcome = p.Model, "answered, "+p.Usage.Cost()
 	}
 	if p.Err != nil {
-		return []string{"FAIL", name, strings.TrimPrefix(p.Err.Error(), name+": ")}
+		return []string{"FAIL", name, strings.Join(strings.Fields(strings.TrimPrefix(p.Err.Error(), name+": ")), " ")}
 	}
 	return []string{"ok", name, fmt.Sprintf("%s, %d ms, %s", outcome, p.Took.Milliseconds(), p.Address)}
-}
-
-func printRows(rows [][]string) error {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = strings.Join(strings.Fields(view.Safe(cell)), " ")
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // Flush reports the error
-	}
-	return table.Flush()
-}
-
-func printLines[T any](items []T, line func(T) any) error {
-	out := json.NewEncoder(os.Stdout)
-	for _, item := range items {
-		if err := out.Encode(line(item)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -36,12 +36,6 @@ func newOutput(asJSON bool) output {
 	return newProgress()
 }
 
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
-}
-
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func exitStatus(result tutti.Result, err error) exit {

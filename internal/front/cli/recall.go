@@ -41,9 +41,7 @@ func recallCommand() *cobra.Command {
 				}
 			}
 			query.Text = strings.Join(args, " ")
-			ctx, stop := onSignal(cmd.Context())
-			defer stop()
-			err := withRuntime(func(runtime *tutti.Runtime) error {
+			return withSignals(cmd, func(ctx context.Context, runtime *tutti.Runtime) error {
 				if rebuild {
 					if err := runtime.RebuildIndex(ctx); err != nil {
 						return err
@@ -54,10 +52,6 @@ func recallCommand() *cobra.Command {
 				}
 				return printRecall(ctx, runtime, query, asJSON, summary)
 			})
-			if err != nil && ctx.Err() != nil {
-				return exit(exitInterrupted)
-			}
-			return err
 		},
 	}
 	cmd.Flags().BoolVar(&query.Everywhere, "all", false, "search every project")

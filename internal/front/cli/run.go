@@ -65,7 +65,7 @@ func readSchema(path string) (schema []byte, err error) {
 	if path == "" {
 		return nil, nil
 	}
-	if schema, err = readFile(path, text); err != nil {
+	if schema, err = readFile(path, asUTF8); err != nil {
 		return nil, tutti.Usagef("--schema: %w", err)
 	}
 	return schema, nil

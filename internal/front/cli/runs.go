@@ -52,7 +52,7 @@ func printRuns(runs []tutti.FlowRun, tasks, asJSON bool) error {
 		if tasks {
 			rows[0][3], run.Flow = "TEAM", strings.TrimSpace(run.Team+" "+run.Channel)
 		}
-		rows = append(rows, []string{run.Session, run.Updated.Format("2006-01-02 15:04"), runs[i].Status, run.Flow, clip(run.Title, 60)})
+		rows = append(rows, []string{run.Session, run.Updated.Format(minute), runs[i].Status, run.Flow, clip(run.Title, 60)})
 	}
 	switch {
 	case asJSON:

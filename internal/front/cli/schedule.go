@@ -32,9 +32,7 @@ func scheduleCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one schedule a line")
 	change := func(use, short, done string, apply func(*tutti.Runtime, string) error) *cobra.Command {
-		return &cobra.Command{Use: use + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: func(_ *cobra.Command, args []string) error {
-			return withRuntime(func(runtime *tutti.Runtime) error { return say(apply(runtime, args[0]), done) })
-		}}
+		return homeCommand(use+" ID", short, cobra.ExactArgs(1), func(runtime *tutti.Runtime, id []string) error { return say(apply(runtime, id[0]), done) })
 	}
 	cmd.AddCommand(addScheduleCommand(),
 		change("remove", "End a schedule", "Removed.", (*tutti.Runtime).RemoveSchedule),
@@ -120,5 +118,5 @@ func moment(t time.Time) string {
 	if t.IsZero() {
 		return "-"
 	}
-	return t.Local().Format("2006-01-02 15:04 MST")
+	return t.Local().Format(minute + " MST")
 }

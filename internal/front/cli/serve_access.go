@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,15 +12,7 @@ import (
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/front/hub"
-	"github.com/tutti/tutti/internal/view"
 )
-
-// homeCommand is a command that works on the home, whether or not its hub runs.
-func homeCommand(use, short string, args cobra.PositionalArgs, run func(*tutti.Runtime, []string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(_ *cobra.Command, args []string) error {
-		return withRuntime(func(runtime *tutti.Runtime) error { return run(runtime, args) })
-	}}
-}
 
 func serveLinkCommand() *cobra.Command {
 	var readOnly bool
@@ -115,32 +105,11 @@ func serveDevicesCommand() *cobra.Command {
 			if !d.Seen.IsZero() {
 				seen = d.Seen.Local().Format(time.DateTime)
 			}
-			return d.ID + "\t" + view.Safe(d.Name) + "\t" + may + "\t" + seen
+			return d.ID + "\t" + oneLine(d.Name) + "\t" + may + "\t" + seen
 		})
 	})
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one device a line")
 	return cmd
-}
-
-func printRecords[T any](records []T, asJSON bool, none, heading string, row func(T) string) error {
-	if asJSON {
-		for _, record := range records {
-			if err := json.NewEncoder(os.Stdout).Encode(record); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if len(records) == 0 {
-		complain(none)
-		return nil
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, heading) // Flush reports it
-	for _, record := range records {
-		_, _ = fmt.Fprintln(table, row(record))
-	}
-	return table.Flush()
 }
 
 func serveRevokeCommand() *cobra.Command {

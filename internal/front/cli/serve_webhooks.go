@@ -10,7 +10,6 @@ import (
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/front/hub"
-	"github.com/tutti/tutti/internal/view"
 )
 
 func serveWebhooksCommand() *cobra.Command {
@@ -23,9 +22,9 @@ func serveWebhooksCommand() *cobra.Command {
 			}
 			return printRecords(hooks, asJSON, "no webhooks; add one with 'tutti serve webhooks in' or 'out'", "NAME\tWAY\tWHERE\tWHAT", func(h hub.Webhook) string {
 				if target, err := url.Parse(h.URL); h.URL != "" && err == nil { // its path may be a secret
-					return h.Name + "\tout\t" + view.Safe(target.Host) + "\t" + strings.Join(h.Events, ", ")
+					return h.Name + "\tout\t" + target.Host + "\t" + strings.Join(h.Events, ", ")
 				}
-				return h.Name + "\tin\t" + view.Safe(h.Dir) + "\t" + clip(oneLine(view.Safe(h.Prompt)), 60)
+				return h.Name + "\tin\t" + oneLine(h.Dir) + "\t" + clip(oneLine(h.Prompt), 60)
 			})
 		})
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print one webhook a line")

@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -82,17 +79,6 @@ func deleteSessionsCommand() *cobra.Command {
 	}
 }
 
-// sessionIDs is for a command whose arguments are ids. A blank one, as from a
-// variable that is not set, must not stand for the latest session.
-func sessionIDs(count cobra.PositionalArgs) cobra.PositionalArgs {
-	return cobra.MatchAll(count, func(_ *cobra.Command, ids []string) error {
-		if slices.ContainsFunc(ids, func(id string) bool { return strings.TrimSpace(id) == "" }) {
-			return errors.New("a session's id is empty; list them with 'tutti sessions'")
-		}
-		return nil
-	})
-}
-
 // findAll finds none if one id is wrong.
 func findAll(runtime *tutti.Runtime, ids []string) (sessions []tutti.Summary, err error) {
 	for _, id := range ids {
@@ -107,20 +93,10 @@ func findAll(runtime *tutti.Runtime, ids []string) (sessions []tutti.Summary, er
 	return sessions, nil
 }
 
-func printJSON[T any](list []T) error {
-	encoder := newEncoder(os.Stdout)
-	for _, s := range list {
-		if err := encoder.Encode(s); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func printSessions(sessions []tutti.Summary, withDir bool) error {
 	rows := [][]string{{"ID", "UPDATED", "STATUS", "COST", "DIRECTORY", "PROMPT"}}
 	for _, s := range sessions {
-		rows = append(rows, []string{s.ID, s.Updated.Local().Format("2006-01-02 15:04"), view.Status(tutti.Status(s.Status)), s.Cost, s.Dir, clip(s.Title, 60)})
+		rows = append(rows, []string{s.ID, s.Updated.Local().Format(minute), view.Status(tutti.Status(s.Status)), s.Cost, s.Dir, clip(s.Title, 60)})
 	}
 	for i := 0; i < len(rows) && !withDir; i++ {
 		rows[i] = slices.Delete(rows[i], 4, 5)

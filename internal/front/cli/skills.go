@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -11,8 +12,6 @@ import (
 
 	"github.com/tutti/tutti"
 )
-
-const receiptTime = "2006-01-02 15:04"
 
 // rankedSkill is a skill with its standing now.
 type rankedSkill struct {
@@ -51,18 +50,13 @@ func skillsCommand() *cobra.Command {
 }
 
 func onSkill(verb, short string, run func(*tutti.Runtime, tutti.Skill) error) *cobra.Command {
-	return &cobra.Command{
-		Use: verb + " NAME", Short: short, Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			return withRuntime(func(runtime *tutti.Runtime) error {
-				skill, err := runtime.Skill(args[0])
-				if err != nil {
-					return err
-				}
-				return run(runtime, skill)
-			})
-		},
-	}
+	return homeCommand(verb+" NAME", short, cobra.ExactArgs(1), func(runtime *tutti.Runtime, args []string) error {
+		skill, err := runtime.Skill(args[0])
+		if err != nil {
+			return err
+		}
+		return run(runtime, skill)
+	})
 }
 
 func listSkills(runtime *tutti.Runtime, retired, asJSON bool) error {
@@ -140,24 +134,15 @@ func changeRows(skill tutti.Skill) [][]string {
 }
 
 func receipt(at time.Time, cells ...string) []string {
-	row := []string{at.Local().Format(receiptTime)}
+	row := []string{at.Local().Format(minute)}
 	for _, cell := range cells {
 		row = append(row, cmp.Or(cell, "-"))
 	}
 	return row
 }
 
-func either(condition bool, yes, no string) string {
-	if condition {
-		return yes
-	}
-	return no
-}
-
 func installSkills(cmd *cobra.Command, args []string) error {
-	ctx, stop := onSignal(cmd.Context())
-	defer stop()
-	return withRuntime(func(runtime *tutti.Runtime) error {
+	return withSignals(cmd, func(ctx context.Context, runtime *tutti.Runtime) error {
 		installed, warnings, err := runtime.InstallSkills(ctx, args[0])
 		complainOf(warnings)
 		for _, skill := range installed {

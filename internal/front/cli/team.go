@@ -17,25 +17,20 @@ func teamCommand() *cobra.Command {
 }
 
 func teamListCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: "List the teams that can work here", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return withRuntime(func(runtime *tutti.Runtime) error {
-				teams, problems := runtime.Teams()
-				if len(teams)+len(problems) == 0 {
-					complain("no teams yet; describe one in .tutti/teams/NAME.yaml, as docs/teams.md shows")
-					return nil
-				}
-				rows := [][]string{{"NAME", "LEAD", "MEMBERS", "DESCRIPTION"}}
-				for _, team := range teams {
-					var names []string
-					for _, member := range team.Members {
-						names = append(names, member.Name)
-					}
-					rows = append(rows, []string{team.Name, team.Lead, strings.Join(names, ", "), team.Description})
-				}
-				return printTable(rows, problems...)
-			})
-		},
-	}
+	return homeCommand("list", "List the teams that can work here", cobra.NoArgs, func(runtime *tutti.Runtime, _ []string) error {
+		teams, problems := runtime.Teams()
+		if len(teams)+len(problems) == 0 {
+			complain("no teams yet; describe one in .tutti/teams/NAME.yaml, as docs/teams.md shows")
+			return nil
+		}
+		rows := [][]string{{"NAME", "LEAD", "MEMBERS", "DESCRIPTION"}}
+		for _, team := range teams {
+			var names []string
+			for _, member := range team.Members {
+				names = append(names, member.Name)
+			}
+			rows = append(rows, []string{team.Name, team.Lead, strings.Join(names, ", "), team.Description})
+		}
+		return printTable(rows, problems...)
+	})
 }

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tutti/tutti"
-	"github.com/tutti/tutti/internal/view"
 )
 
 func trustCommand() *cobra.Command {
@@ -45,9 +43,7 @@ func trust(runtime *tutti.Runtime, onlyShow bool) (err error) {
 	}
 	if err == nil && trusted { // what is still ignored, trust cannot mend
 		_, warnings, _ := runtime.Settings() // the files have just loaded
-		for _, warning := range warnings {
-			complain(warning)
-		}
+		complainOf(warnings)
 	}
 	switch {
 	case len(lines) == 0:
@@ -81,16 +77,4 @@ func approvalsCommand() *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&forget, "forget", nil, "forget this `RULE`, or all with 'all'")
 	return cmd
-}
-
-// say prints text, unless there is an error to return instead.
-func say(err error, text string) error {
-	if err == nil {
-		_, err = fmt.Println(view.Safe(text))
-	}
-	return err
-}
-
-func listed(heading string, lines []string) string {
-	return heading + "\n  " + strings.Join(lines, "\n  ")
 }

@@ -196,3 +196,16 @@ func (a *app) compact(focus string) error {
 	}
 	return err
 }
+
+func firstWord(text string) (word, rest string) {
+	if words := strings.Fields(text); len(words) > 0 {
+		return words[0], strings.TrimSpace(strings.TrimSpace(text)[len(words[0]):])
+	}
+	return "", ""
+}
+
+// verbOf is firstWord for a word whose letter case does not matter.
+func verbOf(arguments string) (verb, rest string) {
+	verb, rest = firstWord(arguments)
+	return strings.ToLower(verb), rest
+}

@@ -41,13 +41,6 @@ func (a *app) flowCommand(arguments string) error {
 	}
 }
 
-func firstWord(text string) (word, rest string) {
-	if words := strings.Fields(text); len(words) > 0 {
-		return words[0], strings.TrimSpace(strings.TrimSpace(text)[len(words[0]):])
-	}
-	return "", ""
-}
-
 func (a *app) resumeFlow() error {
 	if flow := a.tree.OwnFlow(); flow != nil && flow.Status == chat.Done {
 		a.flash(paint.Dim, "the latest flow is done")

@@ -38,11 +38,6 @@ func (a *app) lookUp(doing, none string, find func() ([]entry, error)) error {
 	return nil
 }
 
-func verbOf(arguments string) (verb, rest string) {
-	verb, rest, _ = strings.Cut(arguments, " ")
-	return strings.ToLower(verb), strings.TrimSpace(rest)
-}
-
 func (a *app) memoryCommand(arguments string) error {
 	switch verb, text := verbOf(arguments); {
 	case verb == "":
