@@ -49,7 +49,7 @@ type Config struct {
 	// Providers is keyed by name, Models by PROVIDER/ID.
 	Providers map[string]Provider
 	Models    map[string]Model
-	// Flows holds values for inputs, by a flow's name or [AllFlows] and then by
+	// Flows holds values for inputs, by a flow's name or "all" and then by
 	// the input's. Both are in lower case. An empty value is one that was set so.
 	Flows map[string]map[string]string
 	// Hooks are those of all files together, the user's first.
@@ -62,9 +62,6 @@ type Config struct {
 	Hub      Hub
 	Channels Channels
 }
-
-// AllFlows is the key of [Config.Flows] that holds for every flow.
-const AllFlows = "all"
 
 // Policy adjusts which commands ask first.
 type Policy struct {

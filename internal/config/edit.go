@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -24,7 +25,7 @@ func SaveServer(places Places, ref, baseURL string) error {
 		l.config.Providers = map[string]Provider{}
 		fields, err := userfile.ParseYAML(home.Path(fileName), text)
 		if err == nil {
-			err = l.applyAll(fields, user)
+			err = l.applyFile(&file{fields: fields, apply: (*loader).apply}, user)
 		}
 		return l.config, err
 	}
@@ -105,4 +106,16 @@ func scalar(text string) string {
 		return text
 	}
 	return strconv.Quote(text)
+}
+
+// update gives a file in the home the text that compose returns. Writers take
+// turns, compose included.
+func update(home, name string, secret bool, compose func() (string, error)) error {
+	return userfile.Locked(home, func() error {
+		text, err := compose()
+		if err != nil {
+			return err
+		}
+		return userfile.Write(filepath.Join(home, name), text, secret)
+	})
 }

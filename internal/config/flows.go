@@ -52,12 +52,6 @@ func (l *loader) readInput(flow, name string, field userfile.Field) error {
 	if err := l.set(s, field); err != nil || value == before {
 		return err
 	}
-	if l.config.Flows == nil {
-		l.config.Flows = map[string]map[string]string{}
-	}
-	if l.config.Flows[flow] == nil {
-		l.config.Flows[flow] = map[string]string{}
-	}
-	l.config.Flows[flow][name] = value.text
+	l.config.Flows = with(l.config.Flows, flow, with(l.config.Flows[flow], name, value.text))
 	return nil
 }

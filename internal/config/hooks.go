@@ -5,10 +5,32 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tutti/tutti/internal/config/claude"
 	"github.com/tutti/tutti/internal/config/userfile"
 )
+
+// HookEvents lists the values of Hook.Event.
+var HookEvents = []string{
+	"SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure",
+	"PreCompact", "SubagentStop", "Stop", "SessionEnd", "Notification",
+}
+
+// Hook is a command that runs at an event; docs/hooks.md has the contract.
+type Hook struct {
+	Event string
+	// Matcher picks the tools, or the kinds of the event; empty is all.
+	Matcher, Command string
+	// If, unless it is empty, holds rules of which a tool call must match one too.
+	If []string
+	// Async says that nothing waits for it, so that it cannot block.
+	Async bool
+	// Timeout is 0 for the default.
+	Timeout time.Duration
+	// Source is the file and line that set it.
+	Source string
+}
 
 // hookEntry is a hook as it is written.
 type hookEntry struct {

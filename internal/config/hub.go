@@ -72,8 +72,7 @@ func (h *Hub) settings() []setting {
 		count("hub.nats.replicas", &h.NATS.Replicas, 1),
 	}
 	for i := range all {
-		all[i] = capped(all[i])
-		all[i].level = nil // a hub serves every project, so none may change it in either direction
+		all[i] = usersOnly(all[i]) // a hub serves every project, so none may change it in either direction
 	}
 	return all
 }

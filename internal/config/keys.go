@@ -62,10 +62,7 @@ func ReadKeys(home string) (map[string]string, error) {
 func StoreKey(home, name, key string) error {
 	return update(home, KeyFile, true, func() (string, error) {
 		stored, err := ReadKeys(home)
-		keys := map[string]string{}
-		maps.Copy(keys, stored)
-		keys[name] = key
-		text := keyFileHeading
+		keys, text := with(stored, name, key), keyFileHeading
 		for _, owner := range slices.Sorted(maps.Keys(keys)) {
 			if value := keys[owner]; value != "" {
 				if provider.IsOwnName(owner) {

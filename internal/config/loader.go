@@ -70,7 +70,7 @@ func (l *loader) apply(field userfile.Field) error {
 	case field.Key == "providers":
 		return l.readProviders(field)
 	case field.Key == "models":
-		return readTable(l, field, &l.config.Models, (*Model).settings, "PROVIDER/ID", isModelName)
+		return l.readModels(field)
 	case field.Key == "flows":
 		return l.readFlows(field)
 	case field.Key == "hooks":
@@ -181,36 +181,6 @@ func (l *loader) checkRule(rule string) error {
 	return nil
 }
 
-// readTable adds to table from a mapping of names, each with settings of its own.
-func readTable[T comparable](l *loader, section userfile.Field, table *map[string]T, settingsOf func(*T) []setting, form string, isName func(string) bool) error {
-	lines := map[string]int{}
-	return eachChild(section, func(entry userfile.Field) error {
-		name := foldProvider(strings.TrimPrefix(entry.Key, section.Key+"."))
-		if !isName(name) || strings.ContainsFunc(name, isUnprintable) {
-			return entry.Errorf("%q is not a valid name under %s; use %s", name, section.Key, form)
-		}
-		if first, ok := lines[name]; ok {
-			return entry.Duplicate(first)
-		}
-		lines[name] = entry.Line
-		value := (*table)[name]
-		settings := settingsOf(&value)
-		err := eachChild(entry, func(field userfile.Field) error {
-			if s, ok := find(settings, strings.TrimPrefix(field.Key, entry.Key+".")); ok {
-				return l.set(s, field)
-			}
-			return unknownKey(field, keysUnder(settings, ""))
-		})
-		if value != (*table)[name] {
-			if *table == nil {
-				*table = map[string]T{}
-			}
-			(*table)[name] = value
-		}
-		return err
-	})
-}
-
 // eachChild visits the fields of a mapping, under their full dotted names.
 func eachChild(parent userfile.Field, visit func(userfile.Field) error) error {
 	if parent.Kind != userfile.Mapping && parent.Kind != userfile.Empty {
@@ -245,9 +215,4 @@ func keysUnder(settings []setting, prefix string) (keys []string) {
 
 func unknownKey(field userfile.Field, known []string) error {
 	return field.Errorf("unknown key %q; use one of %s", excerpt.Line(field.Key, 80), strings.Join(known, ", "))
-}
-
-// applyAll takes the fields of a config.yaml.
-func (l *loader) applyAll(fields []userfile.Field, by author) error {
-	return l.applyFile(&file{fields: fields, apply: (*loader).apply}, by)
 }

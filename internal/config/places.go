@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tutti/tutti/internal/config/userfile"
+	"github.com/tutti/tutti/internal/guard"
 )
 
 // Places are the directories of one run. All are absolute; Home and State need
@@ -94,21 +95,16 @@ func (p Places) suppliedByRoot(own string) bool {
 	}
 	userHome, err := filepath.EvalSymlinks(p.UserHome)
 	usual := own == p.xdg("", usualHome) || own == p.xdg("", usualState) || own == filepath.Join(p.UserHome, ".claude")
-	return err != nil || userHome != p.Root && (!usual || within(p.Root, userHome))
+	return err != nil || userHome != p.Root && (!usual || guard.Contains(p.Root, userHome))
 }
 
 func leadsThrough(path, dir string) bool {
 	for at := path; at != filepath.Dir(at); at = filepath.Dir(at) {
-		if landing, err := filepath.EvalSymlinks(at); err == nil && within(dir, landing) {
+		if landing, err := filepath.EvalSymlinks(at); err == nil && guard.Contains(dir, landing) {
 			return true
 		}
 	}
 	return false
-}
-
-func within(dir, path string) bool {
-	below, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(below)
 }
 
 // expand makes a path from a settings file absolute.
@@ -130,9 +126,9 @@ func (p Places) expand(path string) (string, error) {
 // checkLinks refuses a path whose meaning a link in the repository decides:
 // that link can change after the path was trusted.
 func (p Places) checkLinks(path string) error {
-	below, err := filepath.Rel(p.Root, path)
-	if err != nil || !filepath.IsLocal(below) || p.Root == p.UserHome {
-		return nil //nolint:nilerr // on another volume, so outside
+	below, inside := guard.Within(p.Root, path)
+	if !inside || p.Root == p.UserHome {
+		return nil
 	}
 	root, err := os.OpenRoot(p.Root)
 	if err != nil {

@@ -51,8 +51,8 @@ func (p *Provider) settings() []setting {
 		guarded(keyVariable("key_env", &p.KeyEnv)),
 		guarded(prose("key_command", &p.KeyCommand)),
 		word("region", "a region, such as us-east-1", &p.Region, provider.IsLabel),
-		word("profile", "the name of an AWS profile", &p.Profile, IsKey),
-		word("project", "the id of a Google Cloud project", &p.Project, IsKey),
+		word("profile", "the name of an AWS profile", &p.Profile, provider.IsKey),
+		word("project", "the id of a Google Cloud project", &p.Project, provider.IsKey),
 	}
 }
 
@@ -104,10 +104,7 @@ func (l *loader) readProviders(section userfile.Field) error {
 			return l.set(s, field)
 		})
 		if !reflect.ValueOf(p).IsZero() {
-			if l.config.Providers == nil {
-				l.config.Providers = map[string]Provider{}
-			}
-			l.config.Providers[name] = p
+			l.config.Providers = with(l.config.Providers, name, p)
 		}
 		return err
 	})
@@ -144,11 +141,35 @@ func (l *loader) readHeaders(section userfile.Field, p *Provider) error {
 			return field.Errorf("%s must be one line of text", field.Key)
 		}
 		if l.admits(field, field.Text) {
-			headers := map[string]string{}
-			maps.Copy(headers, p.Headers)
-			headers[name], p.Headers = field.Text, headers
+			p.Headers = with(maps.Clone(p.Headers), name, field.Text)
 		}
 		return nil
+	})
+}
+
+func (l *loader) readModels(section userfile.Field) error {
+	lines := map[string]int{}
+	return eachChild(section, func(entry userfile.Field) error {
+		name := foldProvider(strings.TrimPrefix(entry.Key, section.Key+"."))
+		if !isModelName(name) || strings.ContainsFunc(name, isUnprintable) {
+			return entry.Errorf("%q is not a valid name under models; use PROVIDER/ID", name)
+		}
+		if first, ok := lines[name]; ok {
+			return entry.Duplicate(first)
+		}
+		lines[name] = entry.Line
+		m := l.config.Models[name]
+		settings := m.settings()
+		err := eachChild(entry, func(field userfile.Field) error {
+			if s, ok := find(settings, strings.TrimPrefix(field.Key, entry.Key+".")); ok {
+				return l.set(s, field)
+			}
+			return unknownKey(field, keysUnder(settings, ""))
+		})
+		if m != l.config.Models[name] {
+			l.config.Models = with(l.config.Models, name, m)
+		}
+		return err
 	})
 }
 

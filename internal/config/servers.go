@@ -4,9 +4,29 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tutti/tutti/internal/config/userfile"
 )
+
+// MCPServer is a Command that speaks MCP on its standard streams, or a URL.
+// Variables in its fields have been expanded.
+type MCPServer struct {
+	Command string
+	Args    []string
+	Env     map[string]string
+	URL     string
+	// Transport is stdio, http or sse.
+	Transport string
+	Headers   map[string]string
+	// ClientID, ClientSecret and CallbackPort are for an OAuth client that was registered by hand.
+	ClientID, ClientSecret string
+	CallbackPort           int
+	// StartTimeout and CallTimeout are 0 for the defaults.
+	StartTimeout, CallTimeout time.Duration
+	// Source is the file and line that set it.
+	Source string
+}
 
 func (l *loader) readOwnServer(field userfile.Field) error {
 	e := newEntry(field, "{command: PROGRAM, args: [...]} or {url: ADDRESS}")
@@ -86,36 +106,4 @@ func (l *loader) addServer(e *entry, s MCPServer) {
 		delete(l.config.MCP, e.name())
 		l.ignore(true, e.unset)
 	}
-}
-
-func (l *loader) readProgram(field userfile.Field) error {
-	e := newEntry(field, "{command: PROGRAM, args: [...]}")
-	name := strings.ToLower(e.name())
-	p := Program{Command: e.text("command"), Args: e.list("args"), Env: e.table("env"), Write: e.list("write")}
-	if e.parse(boolean("exempt", &p.Exempt)); p.Exempt && l.author < user {
-		e.fail(e.child("exempt"), "lifts deny rules, so only your own config.yaml may set it")
-	}
-	for i, path := range p.Write {
-		var err error
-		if p.Write[i], err = l.places.expand(path); err != nil {
-			e.fail(e.child("write"), "cannot hold %.60q: %v", path, err)
-		}
-	}
-	if err := e.mistake(); err != nil {
-		return err
-	}
-	var spell speller
-	shown := spell.command(p.Env, cmp.Or(p.Command, name), p.Args)
-	for _, path := range p.Write {
-		shown += " # writes " + word(path)
-	}
-	if p.Exempt {
-		shown += " # exempt"
-	}
-	if !l.admits(field, shown, spell.secrets...) {
-		return nil
-	}
-	e.expandAll(l.places, []*string{&p.Command}, p.Args, p.Env)
-	l.config.Programs = with(l.config.Programs, name, p)
-	return e.unset // left out, claude or codex would run without what the entry adds
 }

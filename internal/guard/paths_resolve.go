@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/tutti/tutti/internal/excerpt"
 )
 
@@ -75,4 +77,17 @@ func resolveCounting(path string, links *int) (string, error) {
 		return "", errLinkLoop
 	}
 	return resolveCounting(joinUncleaned(dir, target), links)
+}
+
+// SplitGlob returns the folder at which a search of path for a glob starts, with
+// the folders that the glob spells out, and the rest of the glob.
+func SplitGlob(path, glob string) (dir, rest string) {
+	base, rest := doublestar.SplitPattern(strings.TrimSuffix(glob, "/"))
+	switch {
+	case path == "" || filepath.IsAbs(base):
+		return base, rest
+	case base == ".":
+		return path, rest
+	}
+	return path + "/" + base, rest
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tutti/tutti/internal/config"
 	"github.com/tutti/tutti/internal/config/userfile"
+	"github.com/tutti/tutti/internal/guard"
 )
 
 // maxImportDepth and maxImports bound what the instruction files bring in together.
@@ -55,7 +56,7 @@ func (l *loader) importsOf(places config.Places, file instructionFile, text stri
 
 func importFolder(places config.Places, by instructionFile, path string) (userfile.Folder, error) {
 	real, err := filepath.EvalSymlinks(path)
-	below, _ := filepath.Rel(places.Root, filepath.Dir(path)) // on another volume it is empty, so not local
+	below, inside := guard.Within(places.Root, filepath.Dir(path))
 	switch {
 	case err != nil:
 		return userfile.Folder{}, fmt.Errorf("there is no file %s", path)
@@ -63,41 +64,8 @@ func importFolder(places config.Places, by instructionFile, path string) (userfi
 		return userfile.Folder{}, fmt.Errorf("only Markdown files are; the agent can read %s itself", path)
 	case by.own:
 		return userfile.Own(filepath.Dir(path)), nil
-	case !filepath.IsLocal(below):
+	case !inside:
 		return userfile.Folder{}, fmt.Errorf("%s is outside the repository; import it from your own CLAUDE.md", path)
 	}
 	return userfile.Repository(places.Root).Sub(below), nil
-}
-
-// markdownIn lists the Markdown files of a folder and of those below it.
-func (l *loader) markdownIn(folder userfile.Folder) (files []string) {
-	const maxDepth, maxFolders = 4, 100
-	folders := []string{""}
-	for i := 0; i < min(len(folders), maxFolders); i++ {
-		names, err := folder.Sub(folders[i]).List()
-		l.warn(err)
-		for _, name := range names {
-			path := filepath.Join(folders[i], name)
-			if strings.EqualFold(filepath.Ext(name), ".md") {
-				files = append(files, path)
-			} else if isFolder(folder.Path(path)) && strings.Count(path, string(filepath.Separator)) < maxDepth {
-				folders = append(folders, path)
-			}
-		}
-	}
-	return files
-}
-
-// scoped replaces a file of .claude/rules that is for certain paths with a pointer to it.
-func scoped(path, text string) string {
-	front, body, err := splitDocument(path, text)
-	if err != nil || front == nil {
-		return text
-	}
-	for i, line := range front {
-		if strings.HasPrefix(line, "paths:") {
-			return "Read this file before you work on these " + strings.Join(front[i:], "\n")
-		}
-	}
-	return body
 }

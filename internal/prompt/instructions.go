@@ -9,6 +9,7 @@ import (
 	"github.com/tutti/tutti/internal/config"
 	"github.com/tutti/tutti/internal/config/userfile"
 	"github.com/tutti/tutti/internal/excerpt"
+	"github.com/tutti/tutti/internal/guard"
 )
 
 const instructionsLead = "Follow these. Where they disagree the later file wins, and the user's own words win over all."
@@ -99,11 +100,25 @@ func (l *loader) instructionLevels(places config.Places, dir string) [][]instruc
 		append(inClaude(userfile.Own(places.Claude), true), instructionFile{folder: userfile.Own(places.Home), name: "AGENTS.md"}),
 		append(in(folder), inClaude(places.ClaudeProject(), false)...),
 	}
-	if below, err := filepath.Rel(places.Root, dir); err == nil && below != "." && filepath.IsLocal(below) {
+	if below, inside := guard.Within(places.Root, dir); inside && below != "." {
 		for name := range strings.SplitSeq(below, string(filepath.Separator)) {
 			folder = folder.Sub(name)
 			levels = append(levels, in(folder))
 		}
 	}
 	return levels
+}
+
+// scoped replaces a file of .claude/rules that is for certain paths with a pointer to it.
+func scoped(path, text string) string {
+	front, body, err := splitDocument(path, text)
+	if err != nil || front == nil {
+		return text
+	}
+	for i, line := range front {
+		if strings.HasPrefix(line, "paths:") {
+			return "Read this file before you work on these " + strings.Join(front[i:], "\n")
+		}
+	}
+	return body
 }

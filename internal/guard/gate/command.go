@@ -30,7 +30,7 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 		return allowed
 	}
 
-	d, tool := Decision{Verdict: Ask, Unlocked: in.Unlock, Harmful: allowed.Harmful}, "bash"
+	tool := "bash"
 	if in.Unlock {
 		tool = "unlock"
 	}
@@ -57,26 +57,35 @@ func (g *Gate) command(ctx context.Context, call Call) Decision {
 		}
 		harm, doubt = cmp.Or(harm, part.Harm), cmp.Or(doubt, part.Doubt, part.String()+" is not known to be read-only")
 	}
-	switch {
-	case g.mode == Read && in.Unlock:
-		return Decision{Verdict: Deny, Reason: "mode read allows no unlock"}
-	case in.Unlock && harm != "":
-		d.Reason = harm + ", and unlock runs it outside the sandbox"
-	case in.Unlock && (doubt != "" || len(rules) == 0):
-		d.Reason = "unlock runs the command outside the sandbox"
-	case harm == "" && doubt == "":
+	switch verdict, reason := g.weigh(harm, doubt, in.Unlock, len(rules) > 0); verdict {
+	case Allow:
 		return allowed
-	case g.mode == Read:
-		return Decision{Verdict: Deny, Reason: "mode read allows no change, and " + cmp.Or(harm, doubt)}
-	case harm != "":
-		d.Reason = harm
-	case g.mode == Ask:
-		d.Reason = "mode ask asks before each change, and " + doubt
+	case Deny:
+		return Decision{Verdict: Deny, Reason: reason}
 	default:
-		d.Reason = "there is no sandbox, and " + doubt
+		return Decision{Verdict: Ask, Reason: reason, Grant: grant(tool, in.Command), Unlocked: in.Unlock, Harmful: allowed.Harmful}
 	}
-	d.Grant = grant(tool, in.Command)
-	return d
+}
+
+// weigh decides on a command by the first harm and the first doubt that no allow rule covers.
+func (g *Gate) weigh(harm, doubt string, unlock, hasRules bool) (verdict Verdict, reason string) {
+	switch {
+	case g.mode == Read && unlock:
+		return Deny, "mode read allows no unlock"
+	case unlock && harm != "":
+		return Ask, harm + ", and unlock runs it outside the sandbox"
+	case unlock && (doubt != "" || !hasRules):
+		return Ask, "unlock runs the command outside the sandbox"
+	case harm == "" && doubt == "":
+		return Allow, ""
+	case g.mode == Read:
+		return Deny, "mode read allows no change, and " + cmp.Or(harm, doubt)
+	case harm != "":
+		return Ask, harm
+	case g.mode == Ask:
+		return Ask, "mode ask asks before each change, and " + doubt
+	}
+	return Ask, "there is no sandbox, and " + doubt
 }
 
 // exposes returns a hidden path that a command names, or why it may reach one.

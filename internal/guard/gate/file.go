@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/tutti/tutti/internal/guard"
 )
 
@@ -94,14 +92,15 @@ func hidden(named string) Decision {
 	return Decision{Verdict: Deny, Reason: named + " is among the credentials or tutti's own state, which agents cannot use"}
 }
 
-// allowsFile lets only a rule that says so lift the lock: a bare "edit" does not.
+// allowsFile lets only a rule that says so lift the lock: a bare "edit" does not,
+// and a pattern covers a control file only if it spells one out.
 func (g *Gate) allowsFile(call Call, tool, real string, unlocked, control bool) bool {
 	return slices.ContainsFunc(g.allowing(tool), func(r Rule) bool {
 		if r.path == nil {
 			return !unlocked
 		}
 		exact := len(r.whole) == 1 && r.whole[0] == filepath.ToSlash(real)
-		return r.path.allows(call.Root, real) && (!control || exact || r.path.namesControl())
+		return r.path.allows(call.Root, real) && (!control || exact || guard.NamesControl(r.path.glob))
 	})
 }
 
@@ -114,15 +113,8 @@ func pathOf(tool, args string) (path string, ok bool) {
 	}
 	var in struct{ Path, Pattern string }
 	ok = decode(args, &in)
-	// The folders that the pattern spells out are where the walk starts.
-	base, _ := doublestar.SplitPattern(strings.TrimSuffix(in.Pattern, "/"))
-	switch {
-	case in.Path == "" || filepath.IsAbs(base):
-		return base, ok
-	case base == ".":
-		return in.Path, ok
-	}
-	return in.Path + "/" + base, ok
+	path, _ = guard.SplitGlob(in.Path, in.Pattern)
+	return path, ok
 }
 
 // absolute returns a path as it is written, with no link followed.

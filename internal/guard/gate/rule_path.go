@@ -120,9 +120,3 @@ func matchesOrHolds(glob, file string) bool {
 	}
 	return glob == "/"
 }
-
-// namesControl reports whether the pattern spells out a control folder, as an
-// allow rule must to cover one.
-func (p *pathPattern) namesControl() bool {
-	return guard.NamesControl(p.glob)
-}

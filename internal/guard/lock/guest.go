@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tutti/tutti/internal/guard"
 	"github.com/tutti/tutti/internal/tool"
 )
 
@@ -75,9 +73,4 @@ func (g Guest) admit(p *plan, u user) {
 	widest.set(write, append(landings(written), p.root)...)
 	p.set(read, landings(slices.DeleteFunc(onlyRead, widest.forged))...)
 	p.set(write, landings(slices.DeleteFunc(written, widest.forged))...)
-}
-
-// forged reports whether a command could have made one of a route's links.
-func (p *plan) forged(route guard.Route) bool {
-	return slices.ContainsFunc(route.Links, func(link string) bool { return p.at(filepath.Dir(link)) == write })
 }

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -69,4 +70,9 @@ func (p *plan) takesNewFiles(dir string) bool {
 		return p.throughout(dir) == write
 	}
 	return p.at(dir) == write
+}
+
+// forged reports whether a command could have made one of a route's links.
+func (p *plan) forged(route guard.Route) bool {
+	return slices.ContainsFunc(route.Links, func(link string) bool { return p.at(filepath.Dir(link)) == write })
 }

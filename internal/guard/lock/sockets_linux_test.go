@@ -38,9 +38,7 @@ func TestSockets(t *testing.T) {
 	}
 	m.listen("@" + m.top)
 	m.config.Writable = []string{m.path("out/listed.sock")}
-	for made := time.Now(); time.Since(made) < 2*fileClockTick; {
-		time.Sleep(time.Millisecond)
-	}
+	time.Sleep(2 * fileClockTick) // so that they are older than the first command, by the files' clock too
 	a := m.agent("home/repo", Locked)
 	a.works("true")
 

@@ -44,7 +44,7 @@ func TestOrdinaryWork(t *testing.T) {
 			m := sandboxedMachine(t)
 			m.need(program)
 			if home, err := os.UserHomeDir(); err == nil {
-				m.setenv("RUSTUP_HOME=" + filepath.Join(home, ".rustup"))
+				m.setenv("RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")))
 			}
 			if cache, err := os.UserCacheDir(); err == nil { // with an empty one, Go compiles its library first
 				m.setenv("GOCACHE=" + cmp.Or(os.Getenv("GOCACHE"), filepath.Join(cache, "go-build")))

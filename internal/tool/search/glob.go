@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/tutti/tutti/internal/guard"
 	"github.com/tutti/tutti/internal/tool"
@@ -24,18 +21,11 @@ func (t *toolset) glob(ctx context.Context, env *tool.Env, in globInput) (tool.R
 	if in.Pattern == "" {
 		return tool.Result{}, errors.New("pattern is empty; use * to list a folder, or **/* for every file below it")
 	}
-	text, foldersOnly := strings.CutSuffix(in.Pattern, "/")
-	// The folders that the pattern spells out are where the walk starts.
-	base, text := doublestar.SplitPattern(text)
+	dir, text := guard.SplitGlob(in.Path, in.Pattern)
+	foldersOnly, namesFolder := strings.HasSuffix(in.Pattern, "/"), dir != cmp.Or(in.Path, ".")
 	wanted, err := newPattern(text)
 	if err != nil {
 		return tool.Result{}, err
-	}
-	dir := cmp.Or(in.Path, base)
-	if filepath.IsAbs(base) {
-		dir = base
-	} else if in.Path != "" && base != "." {
-		dir += "/" + base
 	}
 	start, err := env.Paths.Readable(env.Dir, dir)
 	if err != nil {
@@ -55,7 +45,7 @@ func (t *toolset) glob(ctx context.Context, env *tool.Env, in globInput) (tool.R
 		return recursive || strings.Count(e.path, "/") < depth, nil
 	})
 	left, err := t.walk(ctx, env, start, in.IncludeIgnored, func() visitor { return visit })
-	if base != "." && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, guard.ErrNotDir)) {
+	if namesFolder && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, guard.ErrNotDir)) {
 		return tool.Result{Text: "No files match: there is no folder " + dir + "."}, nil
 	}
 	if err != nil {

@@ -114,10 +114,7 @@ func send(pipe *os.File, format string, args ...any) {
 }
 
 func (w *watchdog) close() {
-	discard(w.list.writer)
-	discard(w.alarm.writer)
+	discard(w.list.writer, w.alarm.writer)
 	<-w.exited
-	discard(w.list.reader)
-	discard(w.alarm.reader)
-	discard(w.null)
+	discard(w.list.reader, w.alarm.reader, w.null)
 }
