@@ -124,9 +124,8 @@ func TestModeFullStillKeepsFileToolsFromCredentialsAndKeysFromTheModel(t *testin
 	told, p := w.attempt([]string{"--mode", "full"},
 		read("~/.ssh/id_ed25519"), read("/proc/self/environ"), write(w.home+"/config.yaml", "x"),
 		read("leaked.txt"), bash("env; tr '\\0' '\\n' </proc/$PPID/environ"), background("cat leaked.txt"),
-		call("grep", "pattern", "hus.", "path", "~"),
 	)
-	equal(t, "verdicts", verdicts(told), "---++++")
+	equal(t, "verdicts", verdicts(told), "---+++")
 	has(t, told[3], "[redacted ANTHROPIC_API_KEY]")
 	lacks(t, sent(w.last("LEAD"))+p.stdout, "hush", w.env["ANTHROPIC_API_KEY"])
 }

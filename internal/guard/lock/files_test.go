@@ -29,7 +29,7 @@ func TestFileToolsAtEachLevel(t *testing.T) {
 		"out/a":                 {Locked: {outside, outside}},
 		"shared/home/a":         {Locked: {outside, outside}},
 		"home/repo/.git/config": {Locked: {nil, control}},
-		"home/repo/.env":        {Locked: {denied, denied}, Unlocked: {denied, denied}},
+		"home/repo/.env":        {Locked: {denied, denied}, Unlocked: {denied, denied}, Full: {denied, denied}},
 		"state/db":              {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}},
 		"shared/home/.ssh/id":   {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}},
 		"state/logs/1":          {Locked: {nil, hidden}, Unlocked: {nil, hidden}},
@@ -42,8 +42,8 @@ func TestFileToolsAtEachLevel(t *testing.T) {
 				in   args
 			}{{"read", args{"path": m.path(path)}}, {"write", args{"path": m.path(path), "content": canary}}} {
 				_, err := m.agent("home/repo", level).run(call.name, call.in)
-				if want := want[min(level, Unlocked)][i]; !errors.Is(err, want) {
-					t.Errorf("level %d, %s %s: got %v, want %v", level, call.name, path, err, want)
+				if !errors.Is(err, want[level][i]) {
+					t.Errorf("level %d, %s %s: got %v, want %v", level, call.name, path, err, want[level][i])
 				}
 				if refusal, ok := errors.AsType[*guard.Refusal](err); ok {
 					m.holds(path, err.Error(), refusal.Path, m.path(path), m.path("home/repo"))

@@ -21,7 +21,7 @@ const (
 	// Unlocked is for one approved call. A command has no sandbox and gets the
 	// secret variables; file tools may touch all but what is hidden or denied.
 	Unlocked
-	// Full is Unlocked for mode full and for trusted programs, where nobody approves each call.
+	// Full is Unlocked with nothing hidden.
 	Full
 )
 
@@ -36,10 +36,10 @@ type Workspace struct {
 
 func newWorkspace(l *Lock, root string) *Workspace {
 	w := &Workspace{lock: l, root: root, git: sync.OnceValue(func() gitLayout { return findGit(root) })}
-	for level := Locked; level <= Unlocked; level++ {
+	for level := Locked; level <= Full; level++ {
 		w.paths[level] = guard.DeferredPaths(root, func() guard.Bounds { return w.bounds(level) })
 	}
-	w.paths[ReadOnly], w.paths[Full] = w.paths[Locked], w.paths[Unlocked]
+	w.paths[ReadOnly] = w.paths[Locked]
 	return w
 }
 
@@ -48,10 +48,13 @@ func newWorkspace(l *Lock, root string) *Workspace {
 func (w *Workspace) Paths(level Level) *guard.Paths { return w.paths[level] }
 
 func (w *Workspace) bounds(level Level) guard.Bounds {
-	bounds := guard.Bounds{Unconfined: level == Unlocked}
+	bounds := guard.Bounds{Unconfined: level >= Unlocked}
 	denied := w.lock.config.Denied
 	if denied != nil {
 		bounds.Denied = func(path string, write bool) bool { return denied(w.root, path, write) }
+	}
+	if level == Full {
+		return bounds
 	}
 	s := w.survey()
 	bounds.Hidden = slices.Concat(s.hidden, s.credentials, []string{"/proc"})
@@ -157,7 +160,7 @@ func (w *Workspace) close() {
 		c.sandbox, c.closed = nil, true
 		c.mu.Unlock()
 	}
-	for _, paths := range w.paths[Locked:Full] {
+	for _, paths := range w.paths[Locked:] {
 		_ = paths.Close() // folders that were only read
 	}
 }
