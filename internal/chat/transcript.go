@@ -15,6 +15,12 @@ func CallKey(reply int64, index int) string {
 	return strconv.FormatInt(reply, 10) + "-" + strconv.Itoa(index)
 }
 
+// RelayedKey starts the key of an installed program's request for approval.
+const RelayedKey = "program-"
+
+// Relayed reports whether a call's key is that of such a request.
+func Relayed(key string) bool { return strings.HasPrefix(key, RelayedKey) }
+
 // CallIndex returns the place of a call within the given reply, or -1.
 func CallIndex(key string, reply int64) int {
 	seq, index, _ := strings.Cut(key, "-")

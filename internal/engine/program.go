@@ -31,7 +31,7 @@ func (a asker) Record(event chat.Event) {
 }
 
 func (a asker) Refer(ctx context.Context, request chat.Approval, ask bool) (approved bool, err error) {
-	by := turn.Caller{Agent: a.op.Agent, Call: turn.RelayedKey + rand.Text()[:8]}
+	by := turn.Caller{Agent: a.op.Agent, Call: chat.RelayedKey + rand.Text()[:8]}
 	next, done := (&stage{Engine: a.engine, op: a.op}).expect(by.Call)
 	defer done()
 	if err := a.engine.Do(turn.Relay{Op: a.op, Key: by.Call, Approval: request, Ask: ask}); err != nil {

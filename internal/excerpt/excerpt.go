@@ -2,6 +2,7 @@
 package excerpt
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"slices"
@@ -65,3 +66,6 @@ func Share(sizes []int, room int) int {
 	}
 	return math.MaxInt32
 }
+
+// Digest stands for text of any length: its SHA-256, in hex.
+func Digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
 	"github.com/tutti/tutti/internal/flow/spec"
 	"github.com/tutti/tutti/internal/tool"
 )
@@ -65,7 +66,7 @@ func (it *item) identity(files string) string {
 	if err != nil {
 		return ""
 	}
-	return digest(string(data))
+	return excerpt.Digest(string(data))
 }
 
 // keep stores a success, unless the files have changed: its output would not repeat that.

@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -125,15 +124,13 @@ func (r *repairs) ask(ctx context.Context, key string, fault *fault, end chat.St
 // those cannot tell, to the output or the fault.
 func (r *repairs) fingerprint(ctx context.Context, fault *fault, end chat.Step) string {
 	if r.work.ReadOnly {
-		return digest(end.Text)
+		return excerpt.Digest(end.Text)
 	}
 	if files := r.Host.Fingerprint(ctx, r.place.Root); files != "" {
 		return files
 	}
-	return digest(fault.evidence)
+	return excerpt.Digest(fault.evidence)
 }
-
-func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // quoted marks every line, so that nothing in text can pass for a line of ours.
 func quoted(text string) string {

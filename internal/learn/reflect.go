@@ -143,7 +143,7 @@ func (l *Learner) consolidate(ctx context.Context) error {
 			return err
 		}
 		var reply struct{ Notes []string }
-		err = l.ask(ctx, fmt.Sprintf("consolidate %s", digest(before)), consolidating, func(room int) (string, error) {
+		err = l.ask(ctx, "consolidate "+excerpt.Digest(before), consolidating, func(room int) (string, error) {
 			if len(before) > room {
 				return "", fmt.Errorf("%w: they are too long for the trainer", errUnusable)
 			}

@@ -2,10 +2,8 @@ package learn
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/tutti/tutti/internal/answer"
 	"github.com/tutti/tutti/internal/chat"
@@ -19,8 +17,6 @@ var (
 	errUnusable = errors.New("the trainer's reply was of no use")
 	errNoBudget = errors.New("what is left of the session's budget does not cover it")
 )
-
-func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // ask decodes the trainer's reply on a subject into reply. It is asked only once.
 func (l *Learner) ask(ctx context.Context, subject, instructions string, brief func(room int) (string, error), reply any) error {

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"iter"
 	"slices"
@@ -117,8 +116,7 @@ func (s *server) names(tool string) (name, alias string) {
 	if len(name) <= maxName && name == s.prefix+tool && !s.shared {
 		return name, name
 	}
-	sum := sha256.Sum256([]byte(s.name + "\x00" + tool))
-	return name, fmt.Sprintf("%s_%x", excerpt.Head(name, aliasStem), sum[:4])
+	return name, excerpt.Head(name, aliasStem) + "_" + excerpt.Digest(s.name + "\x00" + tool)[:8]
 }
 
 // mayOwn reports whether a name or an alias could be of this server.

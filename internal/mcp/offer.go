@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/config/userfile"
+	"github.com/tutti/tutti/internal/excerpt"
 )
 
 const (
@@ -86,10 +86,7 @@ func (s *server) settingsDigest() string {
 	return digest(fmt.Sprintf("%#v %v", settings, s.shared))
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", sum[:16])
-}
+func digest(text string) string { return excerpt.Digest(text)[:32] }
 
 // remembered takes a file that is missing, damaged or out of date for none.
 func (s *server) remembered() (o offer, known bool) {

@@ -7,8 +7,6 @@ package memory
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -43,10 +41,7 @@ func Open(places config.Places, redact func(string) string) *Home {
 	return &Home{dir: dir, project: filepath.Join(dir, "projects", name), redact: redact}
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:6])
-}
+func digest(text string) string { return excerpt.Digest(text)[:12] }
 
 // fileName makes one visible path element of any name; url.QueryUnescape undoes it.
 func fileName(name string) string {

@@ -1,7 +1,6 @@
 package recall
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tutti/tutti/internal/excerpt"
 	"github.com/tutti/tutti/internal/store"
 )
 
@@ -153,7 +153,4 @@ func (v *visit) syncDocuments() error {
 }
 
 // digestOf starts with a sign that no session's id has.
-func digestOf(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return fmt.Sprintf("#%x", sum[:12])
-}
+func digestOf(parts ...string) string { return "#" + excerpt.Digest(strings.Join(parts, "\x00"))[:24] }

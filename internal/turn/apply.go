@@ -57,7 +57,7 @@ func (s *State) Apply(e *chat.Event) {
 	case chat.CallStarted, chat.CallWaiting, chat.CallEnded, chat.ApprovalAsked, chat.ApprovalAnswered, chat.QuestionAsked:
 		if a.Flow != nil {
 			s.applyFlow(a, e)
-		} else if relayed(e.Call) {
+		} else if chat.Relayed(e.Call) {
 			s.applyRequest(a, e)
 		} else {
 			s.applyCall(a, e)

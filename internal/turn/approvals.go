@@ -48,7 +48,7 @@ func (s *State) askApproval(a *Agent, c *Call, request chat.Approval) {
 func (s *State) turnDown(a *Agent, c *Call, reason string, unasked *chat.Approval) {
 	gist := excerpt.Line(chat.Block{Name: c.Name, Args: c.Args}.Gist(), 200)
 	s.emit(a, chat.Event{Type: chat.CallRefused, Call: c.Key, Text: valid(gist + ": " + reason), Approval: unasked})
-	if a.Flow == nil && !relayed(c.Key) {
+	if a.Flow == nil && !chat.Relayed(c.Key) {
 		s.refuse(a, c, "Refused: %s. Do not try to get around this. Go on without it, and say what you could not do.", reason)
 	}
 }

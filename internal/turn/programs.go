@@ -3,18 +3,12 @@ package turn
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
 )
 
 // An installed program does a whole turn within one request. These inputs
 // arrive while that is under way.
-
-// RelayedKey starts the key of a program's request for approval.
-const RelayedKey = "program-"
-
-func relayed(key string) bool { return strings.HasPrefix(key, RelayedKey) }
 
 // Worked is a chat.ProgramWorked event. Of an abandoned request, only what it
 // cost and how to resume it are kept.
@@ -69,7 +63,7 @@ func (in Unask) happen(s *State) {
 	}
 }
 
-func (c Call) relaying() bool { return c.Stage == Asking && relayed(c.Key) }
+func (c Call) relaying() bool { return c.Stage == Asking && chat.Relayed(c.Key) }
 
 // relaying reports whether an agent's program waits for a person.
 func (a *Agent) relaying() bool { return slices.ContainsFunc(a.Calls, Call.relaying) }

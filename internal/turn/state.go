@@ -260,7 +260,7 @@ func (s *State) Closed() bool { return s.closed }
 
 func (a *Agent) call(key string) *Call {
 	i := chat.CallIndex(key, a.Reply)
-	if a.Flow != nil || relayed(key) { // its calls are only its requests to a person
+	if a.Flow != nil || chat.Relayed(key) { // its calls are only its requests to a person
 		i = slices.IndexFunc(a.Calls, func(c Call) bool { return c.Key == key })
 	}
 	if i >= 0 && i < len(a.Calls) {

@@ -87,6 +87,15 @@ func Chosen(options []string, typed string) int {
 	return -1
 }
 
+// FirstWord parts a typed command from what follows it.
+func FirstWord(text string) (word, rest string) {
+	text = strings.TrimSpace(text)
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
 // Learnt words what came of a lesson.
 func Learnt(news string, usage chat.Usage) string {
 	if usage == (chat.Usage{}) {

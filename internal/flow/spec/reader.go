@@ -116,8 +116,8 @@ func (r *reader) keyed(f userfile.Field, known ...string) []userfile.Field {
 		written := field.Key
 		field.Key = strings.ReplaceAll(strings.ToLower(written), "-", "_")
 		switch first, seen := find(fields, field.Key); {
-		case !slices.Contains(known, field.Key) && refusal(f.Key, field.Key) != "":
-			r.fault(field, "%s; remove it", refusal(f.Key, field.Key))
+		case f.Key == wholeFile && field.Key == "name":
+			r.fault(field, "name is not a key, for the file's name is the name; remove it")
 		case !slices.Contains(known, field.Key):
 			r.unknown(field, "key", written, known)
 		case seen:
@@ -127,14 +127,6 @@ func (r *reader) keyed(f userfile.Field, known ...string) []userfile.Field {
 		}
 	}
 	return fields
-}
-
-// refusal explains a key that people have reason to expect under parent.
-func refusal(parent, key string) string {
-	if parent == wholeFile && key == "name" {
-		return "name is not a key, for the file's name is the name"
-	}
-	return ""
 }
 
 func find(fields []userfile.Field, key string) (userfile.Field, bool) {

@@ -43,7 +43,7 @@ func Serve(ctx context.Context, runtime *tutti.Runtime, opts Options) (err error
 	}
 	a.opening.Lock() // for good
 	for _, t := range a.threads.Range {
-		err = errors.Join(err, t.(*thread).close())
+		err = errors.Join(err, t.(*thread).session.Close())
 	}
 	return err
 }
@@ -159,8 +159,7 @@ func (a *agent) open(dir string, stored *tutti.Summary, servers []sdk.McpServer)
 	if err != nil {
 		return nil, err
 	}
-	opts := a.opts.Session
-	opts = opts.Configuring(withServers(servers))
+	opts := a.opts.Session.Configuring(withServers(servers))
 	opts.Resume = stored
 	session, err := runtime.Start(opts)
 	if err != nil {
@@ -198,7 +197,7 @@ func (a *agent) CloseSession(_ context.Context, req sdk.CloseSessionRequest) (sd
 
 func (a *agent) close(id sdk.SessionId) error {
 	if t, ok := a.threads.LoadAndDelete(id); ok {
-		return errors.Join(t.(*thread).cancel(), t.(*thread).close())
+		return errors.Join(t.(*thread).cancel(), t.(*thread).session.Close())
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package acp
 import (
 	"context"
 	"slices"
-	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -92,6 +91,3 @@ func describeAsk(e *tutti.Event, tree *view.Tree) (call sdk.SessionUpdateToolCal
 	}
 	return call
 }
-
-// relayed reports whether an installed program asks. Its own calls have other keys.
-func relayed(e *tutti.Event) bool { return strings.HasPrefix(e.Call, "program-") }

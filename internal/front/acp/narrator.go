@@ -38,7 +38,7 @@ func (n *narrator) tell(e *chat.Event) {
 		n.send(sdk.StartToolCall(jobID(e.Job), view.Title(e.Job+": "+e.JobSpec.Title), sdk.WithStartKind(sdk.ToolKindOther), sdk.WithStartStatus(sdk.ToolCallStatusInProgress)))
 	case e.Type == chat.JobEnded:
 		n.end(jobID(e.Job), e.Outcome.Status != chat.Done, strings.TrimSpace(e.Outcome.Cause+"\n"+e.Outcome.Report()))
-	case e.Agent == chat.Lead && !relayed(e):
+	case e.Agent == chat.Lead && !chat.Relayed(e.Call):
 		n.lead(e)
 	case (e.Type == chat.ApprovalAsked || e.Type == chat.QuestionAsked) && !n.replaying:
 		call := describeAsk(e, n.tree)
@@ -66,7 +66,7 @@ func (n *narrator) followAsked(e *chat.Event) {
 		n.endCall(e)
 	case e.Type == chat.Noted:
 		n.end(id, e.Text == "", "")
-	case e.Type == chat.ApprovalAnswered && (relayed(e) || n.tree.Node(e.Agent).Flow != nil):
+	case e.Type == chat.ApprovalAnswered && (chat.Relayed(e.Call) || n.tree.Node(e.Agent).Flow != nil):
 		n.end(id, e.Answer == chat.Deny || e.Answer == "", "")
 	default:
 		return

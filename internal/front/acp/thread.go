@@ -104,8 +104,6 @@ func (t *thread) cancel() error {
 	return nil
 }
 
-func (t *thread) close() error { return t.session.Close() }
-
 func (t *thread) hungUp() bool {
 	select {
 	case <-t.editor.Done():

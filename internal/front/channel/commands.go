@@ -40,20 +40,12 @@ func commands() []command {
 
 // commandOf finds a command. A path such as /etc/hosts is none.
 func commandOf(text, prefix string) (name, rest string) {
-	word, rest := firstWord(text)
+	word, rest := view.FirstWord(text)
 	name, found := strings.CutPrefix(word, prefix)
 	if !found || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return "", ""
 	}
 	return strings.ToLower(name), rest
-}
-
-func firstWord(text string) (word, rest string) {
-	text = strings.TrimSpace(text)
-	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], strings.TrimSpace(text[i:])
-	}
-	return text, ""
 }
 
 func (e *errand) command(ctx context.Context, name, rest string) (Text, error) {
@@ -231,11 +223,11 @@ func (e *errand) leave(context.Context, string) (Text, error) {
 }
 
 func (e *errand) team(ctx context.Context, rest string) (Text, error) {
-	name, task := firstWord(rest)
+	name, task := view.FirstWord(rest)
 	return nil, e.send(ctx, tutti.Input{Flow: "team", Inputs: map[string]string{"team": name}, Text: task})
 }
 
 func (e *errand) flow(ctx context.Context, rest string) (Text, error) {
-	name, task := firstWord(rest)
+	name, task := view.FirstWord(rest)
 	return nil, e.send(ctx, tutti.Input{Flow: name, Text: task})
 }

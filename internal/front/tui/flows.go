@@ -11,6 +11,7 @@ import (
 	"github.com/tutti/tutti/internal/front/api"
 	"github.com/tutti/tutti/internal/front/paint"
 	"github.com/tutti/tutti/internal/front/tui/editor"
+	"github.com/tutti/tutti/internal/view"
 )
 
 // runFlow starts a flow on "NAME=VALUE … TASK".
@@ -24,7 +25,7 @@ func (a *app) runFlow(name, arguments string) error {
 }
 
 func (a *app) flowCommand(arguments string) error {
-	switch name, rest := firstWord(arguments); strings.ToLower(name) {
+	switch name, rest := view.FirstWord(arguments); strings.ToLower(name) {
 	case "":
 		return a.browseFlows()
 	case "resume":
@@ -89,7 +90,7 @@ func (a *app) teamNames() (names []string) {
 }
 
 func (a *app) teamCommand(arguments string) error {
-	if name, rest := firstWord(arguments); name != "" {
+	if name, rest := view.FirstWord(arguments); name != "" {
 		return a.runFlow("team", "team="+name+" "+rest)
 	}
 	teams, problems := a.cfg.Home.Teams(a.ctx)

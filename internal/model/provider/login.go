@@ -44,12 +44,10 @@ func newRenewable[T any]() *renewable[T] { return &renewable[T]{turn: make(chan 
 
 // get takes a fetch whose expiry is zero if it is not known.
 func (r *renewable[T]) get(ctx context.Context, fetch func(context.Context) (T, time.Time, error)) (value T, err error) {
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-	case <-ctx.Done():
-		return value, ctx.Err()
+	if err := acquire(ctx, r.turn); err != nil {
+		return value, err
 	}
+	defer func() { <-r.turn }()
 	if !r.fetched.IsZero() && (r.expiry.IsZero() || time.Until(r.expiry) > renewEarly) {
 		return r.value, nil
 	}
@@ -63,12 +61,10 @@ func (r *renewable[T]) get(ctx context.Context, fetch func(context.Context) (T, 
 }
 
 func (r *renewable[T]) refused(ctx context.Context, sent time.Time) {
-	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
-	case <-ctx.Done():
+	if acquire(ctx, r.turn) != nil {
 		return
 	}
+	defer func() { <-r.turn }()
 	if !r.fetched.After(sent) {
 		r.fetched = time.Time{}
 	}

@@ -79,7 +79,7 @@ func (m *remote) checkOllama(ctx context.Context, used int, usage chat.Usage) (w
 	o.asked = false // the user may follow the remedy and go on
 	return 0, &chat.Failure{Kind: chat.Overflow, Window: o.window, Message: fmt.Sprintf(
 		"%s: the request is about %d tokens, but Ollama loaded the model with a context of %d and dropped the rest; "+
-			"use the model as ollama/%s, or restart Ollama with a larger one, such as OLLAMA_CONTEXT_LENGTH=%d", m.ref, size, o.window, m.id, max(32768, 2*o.window))}
+			"use the model as ollama/%s, or restart Ollama with a larger one, such as OLLAMA_CONTEXT_LENGTH=%d", m.ref, size, o.window, m.id, max(ollamaContext, 2*o.window))}
 }
 
 // askOllama returns 0 for an old version, or behind a proxy.

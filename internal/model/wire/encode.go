@@ -2,13 +2,12 @@ package wire
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
 	"strings"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/excerpt"
 )
 
 // AppendItem appends v as JSON, and a comma. It leaves dst's bytes as they are.
@@ -90,6 +89,5 @@ func StrictID(id string) string {
 	if id != "" && len(id) <= 64 && strings.Trim(id, allowed) == "" {
 		return id
 	}
-	sum := sha256.Sum256([]byte(id))
-	return "call_" + hex.EncodeToString(sum[:12])
+	return "call_" + excerpt.Digest(id)[:24]
 }
