@@ -47,20 +47,18 @@ func (r *Runtime) Prune(ctx context.Context, opts PruneOptions, report func(Prun
 	if _, err := alone.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return err
 	}
-	return r.withIndex(func(index *recall.Index) error {
-		p := &pruner{Runtime: r, PruneOptions: opts, index: index, report: report, gone: map[string]bool{}, named: map[string]bool{}}
-		p.repositories = worktree.Stored(r.environ, r.places.State)
-		p.findWorktrees()
-		if err := p.resolveNames(); err != nil {
+	p := &pruner{Runtime: r, PruneOptions: opts, index: r.index(), report: report, gone: map[string]bool{}, named: map[string]bool{}}
+	p.repositories = worktree.Stored(r.environ, r.places.State)
+	p.findWorktrees()
+	if err := p.resolveNames(); err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context) error{p.sessions, p.otherWorktrees, p.strays, p.contents, p.workers, p.shrink} {
+		if err := step(ctx); err != nil {
 			return err
 		}
-		for _, step := range []func(context.Context) error{p.sessions, p.otherWorktrees, p.strays, p.contents, p.workers, p.shrink} {
-			if err := step(ctx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 type pruner struct {

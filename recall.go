@@ -24,23 +24,19 @@ const MaxHits = recall.MaxLimit
 func FormatHits(hits []Hit) string { return recall.Format(hits) }
 
 // Recall indexes what is new, and returns the best hits first.
-func (r *Runtime) Recall(ctx context.Context, q RecallQuery) (hits []Hit, err error) {
-	err = r.withIndex(func(index *recall.Index) error {
-		hits, err = index.Search(ctx, q)
-		return err
-	})
-	return hits, err
+func (r *Runtime) Recall(ctx context.Context, q RecallQuery) ([]Hit, error) {
+	return r.index().Search(ctx, q)
 }
 
 // RebuildIndex discards Recall's index, and indexes this project anew.
 func (r *Runtime) RebuildIndex(ctx context.Context) error {
-	return r.withIndex(func(index *recall.Index) error { return index.Rebuild(ctx) })
+	return r.index().Rebuild(ctx)
 }
 
 // Delete erases a session that is not open: its log, the output of its commands
 // and what Recall knows of it. Its forks stay, and until Prune its worktrees and snapshots.
 func (r *Runtime) Delete(session Summary) error {
-	return r.withIndex(func(index *recall.Index) error { return r.erase(index, session.ID, func() error { return nil }) })
+	return r.erase(r.index(), session.ID, func() error { return nil })
 }
 
 // erase deletes a session, unless check fails. Nobody can open it meanwhile.
@@ -60,13 +56,8 @@ func (r *Runtime) erase(index *recall.Index, id string, check func() error) erro
 	return index.Forget(id) // a search may have indexed it meanwhile
 }
 
-func (r *Runtime) withIndex(use func(*recall.Index) error) error {
-	index, err := recall.Open(recall.Config{State: r.places.State, Root: r.places.Root, Store: r.store, Redactor: r.redactor(), Documents: r.documents})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = index.Close() }() // it holds nothing between calls
-	return use(index)
+func (r *Runtime) index() *recall.Index {
+	return recall.New(recall.Config{State: r.places.State, Root: r.places.Root, Store: r.store, Redactor: r.redactor(), Documents: r.documents})
 }
 
 // redactor knows the secrets that are kept out of the output of commands.

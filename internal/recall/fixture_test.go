@@ -39,9 +39,7 @@ func (h *home) index(root string) *Index {
 	if root == project {
 		cfg.Documents = func() ([]Document, error) { return h.documents, nil }
 	}
-	x, err := Open(cfg)
-	must(h.t, err)
-	return x
+	return New(cfg)
 }
 
 func (h *home) search(q Query) []Hit {

@@ -45,29 +45,14 @@ type Config struct {
 	Documents func() ([]Document, error)
 }
 
-// Index is safe for concurrent use.
+// Index holds nothing between calls, and is safe for concurrent use.
 type Index struct {
-	cfg    Config
-	path   string
-	open   context.Context
-	cancel context.CancelFunc
+	cfg  Config
+	path string
 }
 
-// Open returns an Index. It touches no file.
-func Open(cfg Config) (*Index, error) {
-	if cfg.State == "" || cfg.Root == "" || cfg.Store == nil {
-		return nil, errors.New("recall needs a state folder, a root and a store")
-	}
-	x := &Index{cfg: cfg, path: filepath.Join(cfg.State, "recall.db")}
-	x.open, x.cancel = context.WithCancel(context.Background())
-	return x, nil
-}
-
-// Close cancels the calls that are running, and any later ones.
-func (x *Index) Close() error {
-	x.cancel()
-	return nil
-}
+// New touches no file.
+func New(cfg Config) *Index { return &Index{cfg: cfg, path: filepath.Join(cfg.State, "recall.db")} }
 
 // Search brings the index up to date, and returns the best hits first.
 func (x *Index) Search(ctx context.Context, q Query) (hits []Hit, err error) {
@@ -109,7 +94,7 @@ func (x *Index) Forget(session string) error {
 // Discard deletes the index, which is far quicker than forgetting many sessions.
 // Each project is indexed again when it is next searched.
 func (x *Index) Discard(ctx context.Context) error {
-	return x.locked(ctx, func(context.Context) error { return x.discard() })
+	return x.locked(ctx, x.discard)
 }
 
 // whenCurrent catches up, a batch to a transaction, and calls use in the last.
@@ -131,7 +116,7 @@ func (x *Index) whenCurrent(ctx context.Context, everywhere bool, use func(*visi
 
 // visit runs work in one transaction, and again on a new file if the old one is of no use.
 func (x *Index) visit(ctx context.Context, work func(*visit) error) error {
-	return x.locked(ctx, func(ctx context.Context) error {
+	return x.locked(ctx, func() error {
 		err := x.transact(ctx, work)
 		if errors.Is(err, errUnusable) {
 			if err = x.discard(); err == nil {
@@ -142,20 +127,14 @@ func (x *Index) visit(ctx context.Context, work func(*visit) error) error {
 	})
 }
 
-func (x *Index) locked(ctx context.Context, work func(context.Context) error) error {
-	if x.open.Err() != nil {
-		return errors.New("the recall index is closed")
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(x.open, cancel)()
+func (x *Index) locked(ctx context.Context, work func() error) error {
 	lock := flock.New(filepath.Join(x.cfg.State, "recall.lock"))
 	defer func() { _ = lock.Close() }() // the kernel frees it at the latest
 	_, err := lock.TryLockContext(ctx, lockPoll)
 	if err != nil {
 		err = x.explain(err)
 	} else {
-		err = work(ctx)
+		err = work()
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
