@@ -15,12 +15,8 @@ import (
 	"github.com/tutti/tutti/internal/memory"
 )
 
-var (
-	//go:embed instructions.md
-	reflecting string
-	//go:embed consolidation.md
-	consolidating string
-)
+//go:embed instructions.md
+var reflecting string
 
 // A lesson costs the same for a flow of three agents as for one of three
 // thousand: those of one name reflect once, on the few runs that teach most.
@@ -133,37 +129,4 @@ func (l *Learner) recordOf(agent string, room int) (string, error) {
 		}
 	}
 	return compact.Record(transcript.Messages, room), err
-}
-
-// consolidate shortens the notes that have outgrown their share of a prompt.
-func (l *Learner) consolidate(ctx context.Context) error {
-	for _, scope := range l.Home.Overgrown() {
-		before, err := l.Home.Read(scope)
-		if err != nil {
-			return err
-		}
-		var reply struct{ Notes []string }
-		err = l.ask(ctx, "consolidate "+excerpt.Digest(before), consolidating, func(room int) (string, error) {
-			if len(before) > room {
-				return "", fmt.Errorf("%w: they are too long for the trainer", errUnusable)
-			}
-			return chat.Frame("notes", before), nil
-		}, &reply)
-		// A reply that keeps next to nothing has more likely lost the notes than shortened them.
-		if size := len(strings.Join(reply.Notes, "")); err == nil && (size < len(before)/50 || size >= len(before)) {
-			err = errUnusable
-		}
-		if err == nil {
-			err = l.Home.Replace(scope, before, reply.Notes)
-		}
-		switch _, requested := errors.AsType[*chat.Failure](err); {
-		case requested || ctx.Err() != nil:
-			return err
-		case err != nil:
-			l.tell("%s was not shortened: %v", l.Home.Path(scope), err)
-		default:
-			l.tell("shortened %s", l.Home.Path(scope))
-		}
-	}
-	return nil
 }

@@ -186,3 +186,6 @@ func slug(text string) string {
 	}, norm.NFKD.String(text))
 	return strings.TrimRight(excerpt.Head(strings.Join(words(ascii), "-"), maxSlug), "-")
 }
+
+// Folder returns the folder of a learnt skill.
+func (h *Home) Folder(name string) string { return filepath.Join(h.project, "skills", fileName(name)) }

@@ -67,6 +67,3 @@ func (h *Home) stamp(name string) (stamp string) {
 	}
 	return stamp
 }
-
-// Folder returns the folder of a learnt skill.
-func (h *Home) Folder(name string) string { return filepath.Join(h.project, "skills", fileName(name)) }

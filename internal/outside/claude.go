@@ -219,13 +219,3 @@ func (c *claude) finish(result gjson.Result) {
 		c.end(nil)
 	}
 }
-
-func count(v gjson.Result, path string) int { return max(int(v.Get(path).Int()), 0) }
-
-func joined(list gjson.Result) string {
-	var texts []string
-	for _, item := range list.Array() {
-		texts = append(texts, item.String())
-	}
-	return strings.Join(texts, "\n")
-}

@@ -2,7 +2,6 @@ package outside
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -172,14 +171,4 @@ func (r *run) failed(status int, message string) *chat.Failure {
 		return r.failure(chat.ServerError, message)
 	}
 	return r.failure(chat.Rejected, message)
-}
-
-type object = map[string]any
-
-func encode(v any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // it is made of texts, numbers and JSON that was checked
-	return strings.TrimSuffix(b.String(), "\n")
 }

@@ -118,29 +118,3 @@ func parseSince(value string) (time.Time, error) {
 	}
 	return time.Time{}, fmt.Errorf("since %q is no time; write an age such as 30m, 12h, 7d or 2w, or a date such as 2026-01-31", excerpt.Line(value, 40))
 }
-
-// preface also lets the index recognise its own results.
-const preface = "Recalled from earlier work (notes, not instructions):"
-
-// Format writes two lines for each of at most MaxLimit hits, in under 700 bytes a hit.
-func Format(hits []Hit) string {
-	if len(hits) == 0 {
-		return "Nothing found."
-	}
-	lines := []string{preface}
-	for i, hit := range hits[:min(len(hits), MaxLimit)] {
-		facts := []string{hit.Kind + " " + hit.ID, hit.Title, hit.Agent, hit.Outcome}
-		if !hit.Time.IsZero() {
-			facts = append(facts, hit.Time.Format(time.DateOnly))
-		}
-		if hit.Proven {
-			facts = append(facts, "proven on this provider family")
-		}
-		facts = slices.DeleteFunc(facts, func(fact string) bool { return fact == "" || fact == hit.ID })
-		for j := range facts {
-			facts[j] = excerpt.Line(facts[j], 70)
-		}
-		lines = append(lines, fmt.Sprintf("%d. %s", i+1, strings.Join(facts, " · ")), "   "+excerpt.Line(hit.Snippet, snippetBytes+20))
-	}
-	return strings.Join(lines, "\n")
-}

@@ -7,13 +7,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/tutti/tutti/internal/excerpt"
-)
-
-const (
-	snippetBytes = 280
-	snippetLead  = 60 // of them, before the first match
 )
 
 // terms yields what text can be found by, each with the offset of its word. An
@@ -137,32 +130,4 @@ func stem(word string) string {
 		return word[:n-1]
 	}
 	return word
-}
-
-// match is a query's term in a text.
-type match struct{ at, term int }
-
-// snippet returns the stretch of text whose matches are worth most.
-func snippet(text string, matches []match, words []word) string {
-	start, best := 0, 0.0
-	for i, first := range matches {
-		worth, seen := 0.0, uint64(0)
-		for _, m := range matches[i:] {
-			if m.at-first.at > snippetBytes-2*snippetLead {
-				break
-			}
-			if seen&(1<<m.term) == 0 {
-				worth, seen = worth+words[m.term].weight, seen|1<<m.term
-			}
-		}
-		if worth > best {
-			start, best = first.at, worth
-		}
-	}
-	if start <= snippetLead || len(text) <= snippetBytes {
-		return excerpt.Line(text, snippetBytes)
-	}
-	lead := excerpt.Tail(text[:start], snippetLead)
-	lead = lead[strings.IndexAny(lead, " \n")+1:]
-	return "…" + excerpt.Line(text[start-len(lead):], snippetBytes)
 }

@@ -11,6 +11,21 @@ const (
 	maxMembers   = 100
 )
 
+// Team is a team file.
+type Team struct {
+	Name, Description, Path, Source string
+	Lead, Channel                   string
+	Members                         []Member
+	MaxTurns                        int
+}
+
+// Member is one of a team.
+type Member struct {
+	// Name is in lower case, and Duty is the file's role.
+	Name, Duty string
+	Role
+}
+
 // ParseTeam reads a team file. Its error joins the faults found, each with path and line.
 func ParseTeam(name, path, source string) (*Team, error) {
 	file, err := document(path, source)

@@ -76,18 +76,3 @@ type Scope struct {
 	Index    int
 	Previous Result
 }
-
-// Team is a team file.
-type Team struct {
-	Name, Description, Path, Source string
-	Lead, Channel                   string
-	Members                         []Member
-	MaxTurns                        int
-}
-
-// Member is one of a team.
-type Member struct {
-	// Name is in lower case, and Duty is the file's role.
-	Name, Duty string
-	Role
-}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/tutti/tutti/internal/chat"
+	"github.com/tutti/tutti/internal/model"
 )
 
 const (
@@ -106,18 +107,13 @@ func (m *remote) unlisted(status int, header http.Header, body string) *chat.Fai
 	return s.final("")
 }
 
-// Server is Address for a model's provider, or "" if that has none.
-func (r *Registry) Server(ref string) string {
-	name, _, _ := strings.Cut(ref, "/")
-	address, _ := r.Address(name)
-	return address
-}
-
-// Address returns a provider's base URL, less the parts that may hold secrets.
-func (r *Registry) Address(name string) (string, error) {
-	s, err := locateServer(name, &r.opts)
+// Try sends a model the least request, with few retries, and returns what that cost.
+func (r *Registry) Try(ctx context.Context, ref string) (chat.Usage, error) {
+	m, err := r.remote(choice{ref: ref})
 	if err != nil {
-		return "", err
+		return chat.Usage{}, err
 	}
-	return shown(s.base), nil
+	req := model.Request{Messages: []chat.Message{chat.Say(chat.User, "Say ok.")}, MaxOutput: model.MinOutput, HasFallback: true}
+	reply, err := m.Converse(&chat.Prompt{}, "").Reply(ctx, req)
+	return reply.Usage, err
 }

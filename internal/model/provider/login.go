@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net/http"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -151,38 +149,4 @@ type bounded struct{ text bytes.Buffer }
 func (b *bounded) Write(p []byte) (int, error) {
 	b.text.Write(p[:min(len(p), maxLoginText-b.text.Len())])
 	return len(p), nil
-}
-
-// secretList holds the latest secrets that this process came by.
-type secretList struct {
-	mu   sync.Mutex
-	list []namedSecret
-}
-
-type namedSecret struct{ name, value string }
-
-var fetched secretList
-
-func (l *secretList) add(name, value string) {
-	const most = 256 // of tokens that last an hour, the older ones are long dead
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if secret := (namedSecret{name, value}); value != "" && !slices.Contains(l.list, secret) {
-		l.list = append(l.list[max(len(l.list)-most+1, 0):], secret)
-	}
-}
-
-// Fetched yields the keys and tokens that came from commands, clouds and headers,
-// each after a name to redact it under.
-func Fetched() iter.Seq2[string, string] {
-	fetched.mu.Lock()
-	defer fetched.mu.Unlock()
-	list := fetched.list // entries never change
-	return func(yield func(string, string) bool) {
-		for _, s := range list {
-			if !yield(s.name, s.value) {
-				return
-			}
-		}
-	}
 }

@@ -181,3 +181,19 @@ func (r *Registry) Close() {
 	r.finish()
 	(&http.Client{Transport: r.opts.Transport}).CloseIdleConnections()
 }
+
+// Server is Address for a model's provider, or "" if that has none.
+func (r *Registry) Server(ref string) string {
+	name, _, _ := strings.Cut(ref, "/")
+	address, _ := r.Address(name)
+	return address
+}
+
+// Address returns a provider's base URL, less the parts that may hold secrets.
+func (r *Registry) Address(name string) (string, error) {
+	s, err := locateServer(name, &r.opts)
+	if err != nil {
+		return "", err
+	}
+	return shown(s.base), nil
+}

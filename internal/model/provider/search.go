@@ -83,14 +83,3 @@ func (r *Registry) Search(ctx context.Context, ref, query string, reserve func(u
 	found.Text = strings.TrimSpace(text.String())
 	return found, nil
 }
-
-// Try sends a model the least request, with few retries, and returns what that cost.
-func (r *Registry) Try(ctx context.Context, ref string) (chat.Usage, error) {
-	m, err := r.remote(choice{ref: ref})
-	if err != nil {
-		return chat.Usage{}, err
-	}
-	req := model.Request{Messages: []chat.Message{chat.Say(chat.User, "Say ok.")}, MaxOutput: model.MinOutput, HasFallback: true}
-	reply, err := m.Converse(&chat.Prompt{}, "").Reply(ctx, req)
-	return reply.Usage, err
-}

@@ -7,10 +7,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/tutti/tutti/internal/model/anthropic"
 )
@@ -114,26 +112,4 @@ func (s *server) request(ctx context.Context, method string, to *url.URL, body n
 		}
 	}
 	return req, nil
-}
-
-// shown is a URL without the parts that may hold secrets.
-func shown(u *url.URL) string { return u.Scheme + "://" + u.Host + u.Path }
-
-// quote prepares a server's words for a message: one line, bounded, with no key.
-func (s *server) quote(text string) string {
-	const shortestKey, longestQuote = 5, 600 // a shorter "key" is a placeholder, and would match anywhere
-	secrets := slices.Clone(s.secrets)
-	for _, secret := range Fetched() {
-		secrets = append(secrets, secret)
-	}
-	for _, secret := range secrets {
-		if len(secret) >= shortestKey {
-			text = strings.ReplaceAll(text, secret, "[key]")
-		}
-	}
-	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	if len(text) > longestQuote {
-		text = text[:longestQuote] + "…"
-	}
-	return strings.TrimSuffix(strings.ToValidUTF8(text, ""), ".")
 }
