@@ -43,7 +43,7 @@ const anyPrompt, manualAnswer = " ", "Here is the answer."
 var preparations = map[string][]func(*reader){}
 
 // onPage prepares the world for a page's examples. Call it as 'var _ = onPage(…)'.
-func onPage(name string, prepare func(*reader)) string {
+func onPage(name string, prepare func(*reader)) string { //nolint:unparam // a declaration needs a value
 	preparations[name] = append(preparations[name], prepare)
 	return name
 }

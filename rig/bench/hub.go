@@ -73,7 +73,7 @@ func hub(n int) scenario {
 			return append([]Metric{
 				lower("gap ms, alone", median(alone)),
 				lower("gap ms, together", median(together)),
-				lower("gap ms, together, p95", percentile(together, 95)),
+				lower("gap ms, together, p95", p95(together)),
 				lower("together / alone", median(together)/median(alone)),
 			}, t.resources()...), nil
 		},

@@ -63,9 +63,9 @@ func (r *Result) add(peer string, metrics []Metric, err error) {
 	}
 }
 
-// percentile is the value that p percent of the values do not exceed.
-func percentile(values []float64, p int) float64 {
-	return slices.Sorted(slices.Values(values))[(len(values)*p+99)/100-1]
+// p95 is the value that 95 percent of the values do not exceed.
+func p95(values []float64) float64 {
+	return slices.Sorted(slices.Values(values))[(len(values)*95+99)/100-1]
 }
 
 func median(values []float64) float64 {

@@ -70,7 +70,7 @@ func timeKeys(c *console) ([]Metric, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []Metric{lower("key to screen ms", median(delays)), lower("key to screen ms, p95", percentile(delays, 95))}, nil
+	return []Metric{lower("key to screen ms", median(delays)), lower("key to screen ms, p95", p95(delays))}, nil
 }
 
 // keysBusy times keys while n sub-agents all stream text.

@@ -53,7 +53,7 @@ func TestPercentile(t *testing.T) {
 	for i := range values {
 		values[i] = float64(80 - i)
 	}
-	if got := percentile(values, 95); got != 76 {
+	if got := p95(values); got != 76 {
 		t.Error(got)
 	}
 }

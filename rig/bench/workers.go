@@ -148,7 +148,7 @@ func (c crew) judge(t *trial) ([]Metric, error) {
 		all, spans = append(all, gaps(entries)...), append(spans, [2]int64{entries[0].ArrivalNS, entries[len(entries)-1].EndNS})
 	}
 	return append(t.figures,
-		lower("gap ms", median(all)), lower("gap ms, p95", percentile(all, 95)),
+		lower("gap ms", median(all)), lower("gap ms, p95", p95(all)),
 		lower("all CPU ms", ms(int64(t.cpu))), Metric{Name: "agents at once", Value: float64(mostAtOnce(spans))},
 	), nil
 }
