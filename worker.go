@@ -3,6 +3,7 @@ package tutti
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -73,6 +74,9 @@ func (r *Runtime) Worker(opts WorkerOptions) (*Worker, error) {
 	}
 	if err := w.takeName(info.Name); err != nil {
 		return nil, err
+	}
+	if err := w.depot().Check(); err != nil && opts.Slots > 0 { // it would fail each job at once, and so draw the next
+		return nil, errors.Join(usage(err), w.lock.Close())
 	}
 	info.Name = w.name
 	w.draining, w.drain = context.WithCancel(context.Background())

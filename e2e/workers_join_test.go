@@ -120,6 +120,9 @@ func TestAWorkerThatIsRefusedSaysWhyAndExits(t *testing.T) {
 		m.name, m.url, m.token = tc.name, tc.url, tc.token
 		m.start().complains(2, tc.want)
 	}
+	w.env["GIT_EXECUTABLE"] = w.root + "/no-git"
+	hub.machine("bare").start().complains(2, "git was not found")
+	hub.worker("only-sessions", "--slots", "0")
 	first.signal(syscall.SIGTERM).exits(0)
 	once(t, first.stderr, "joined the hub")
 }

@@ -48,6 +48,12 @@ func OpenDepot(git *Git, dir string) *Depot {
 	return &Depot{git: git, dir: dir, locks: &Repository{private: dir, objects: object.NewStore(dir)}}
 }
 
+// Check returns ErrNoGit if that holds.
+func (d *Depot) Check() error {
+	_, err := d.git.program()
+	return err
+}
+
 // Checkout makes a private working tree of a parcel. It calls fetch unless the
 // cache has the parcel, and once more if the cache turns out to lack something.
 func (d *Depot) Checkout(ctx context.Context, p Parcel, fetch Fetch) (*Checkout, error) {
