@@ -124,8 +124,7 @@ func TestUIHasMemorySkillsAndRecall(t *testing.T) {
 	lacks(t, w.tutti("memory").exits(0).stdout, "Use tabs")
 	term.sends("/skills").see("Carve things", "unproven").sends("/skills show carve").see(`Hold the \x1b[31mknife.`).sends("/skills retire carve").see("carve retired")
 	has(t, w.tutti("skills", "--retired").exits(0).stdout, "carve")
-	term.sends("/recall walrus").see("The walrus did it.").sends("/skills show nothing").see("nothing").sends("/memory wipe").shows("use /memory")
-	t.Log(term.text())
+	term.sends("/recall walrus").see("The walrus did it.").sends("/skills show juggle").see("no skill").sends("/memory wipe").shows("use /memory")
 }
 
 func TestAFileThatIsNearlyInItsPlaceIsNotSkippedInSilence(t *testing.T) {

@@ -28,6 +28,9 @@ var withoutOperation = map[string]string{
 	"Runtime.JoinTokens":      "credentials are the business of the hub's own routes",
 	"Runtime.RevokeJoinToken": "credentials are the business of the hub's own routes",
 	"Runtime.Home":            "a path for a program on this machine; settings.list has the files",
+	"Runtime.StateDir":        "a path for a program on this machine",
+	"Runtime.Disk":            "it is for whoever runs this machine: 'tutti disk'",
+	"Runtime.Prune":           "it is for whoever runs this machine: 'tutti prune'; sessions.delete erases one session",
 	"Runtime.MemoryFile":      "a path for an editor; notes.list has the paths",
 	"Runtime.LoginMCP":        "it needs a person and a browser on this machine: 'tutti login mcp'",
 }

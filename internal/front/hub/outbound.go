@@ -71,12 +71,9 @@ func notable(e *tutti.Event) bool {
 	return slices.Contains(WebhookEvents, string(e.Type)) && (e.Type != chat.TurnEnded || e.Agent == tutti.Lead)
 }
 
-// note is told each stored event of an open session. It keeps a cursor only
-// while a webhook listens.
-func (o *outbox) note(e *tutti.Event, first bool) {
-	if !first && !notable(e) && e.Type != chat.TurnStarted {
-		return
-	}
+// note queues an event if it is notable, and moves its session's cursor there.
+// It keeps a cursor only while a webhook listens.
+func (o *outbox) note(e *tutti.Event) {
 	listened, err := o.enqueue(e.Session, e)
 	if listened && err == nil {
 		err = o.cursors.Put(e.Session, cursor{e.Session, e.Seq})

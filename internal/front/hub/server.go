@@ -17,6 +17,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/internal/chat"
 	"github.com/tutti/tutti/internal/front/api"
 	"github.com/tutti/tutti/internal/front/web"
 )
@@ -99,6 +100,7 @@ func (s *Server) shownDevices() (shown []web.Device, err error) {
 // follow passes a session's stored events to the metrics and the webhooks.
 func (s *Server) follow(session *tutti.Session) {
 	from := session.Seq()
+	s.outbox.note(&tutti.Event{Session: session.ID(), Seq: from}) // now, since a crash may come before the first event is read
 	events := session.Events(context.Background(), from)
 	s.following.Go(func() {
 		for e, err := range events {
@@ -107,7 +109,9 @@ func (s *Server) follow(session *tutti.Session) {
 			}
 			if e.Seq > 0 {
 				s.counts.note(e)
-				s.outbox.note(e, e.Seq == from+1)
+			}
+			if notable(e) || e.Type == chat.TurnStarted {
+				s.outbox.note(e)
 			}
 		}
 		s.outbox.forget(session.ID())

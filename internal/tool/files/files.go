@@ -26,7 +26,7 @@ func Tools() []tool.Tool {
 	t := &toolset{seen: ledger{views: map[viewer]view{}}}
 	tools := []tool.Tool{
 		tool.New("read", "Read a text file as numbered lines, or view an image.", chat.Reads, t.read),
-		tool.New("write", "Create a file and its folders, or replace a whole file that you have read. "+
+		tool.New("write", "Create a file and its folders, or replace one that you have read. "+
 			"To change a part, use edit.", chat.Writes, t.write),
 		tool.New("edit", "Replace text in a file. old_string must match one place: copy it exactly, "+
 			"without read's line numbers, with enough nearby lines to be unique.", chat.Writes, t.edit),

@@ -19,9 +19,9 @@ const description = "Run a bash command in the working directory; returns stdout
 
 type input struct {
 	Command    string  `json:"command"`
-	Timeout    float64 `json:"timeout,omitempty" jsonschema:"Seconds after which it is killed"`
-	Background bool    `json:"background,omitempty" jsonschema:"Return a job id at once; the result arrives by itself. For long builds and tests"`
-	Detach     bool    `json:"detach,omitempty" jsonschema:"Like background, but your turn does not wait for it. For servers and watchers"`
+	Timeout    float64 `json:"timeout,omitempty" jsonschema:"Seconds until it is killed"`
+	Background bool    `json:"background,omitempty" jsonschema:"Return a job id at once. For long builds and tests"`
+	Detach     bool    `json:"detach,omitempty" jsonschema:"Like background, but your turn does not wait for it. For servers"`
 	Unlock     bool    `json:"unlock,omitempty" jsonschema:"Ask to run outside the sandbox, after it blocked this command"`
 }
 

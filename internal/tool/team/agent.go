@@ -30,7 +30,7 @@ type agentInput struct {
 	Wait    bool              `json:"wait,omitempty" jsonschema:"Return its report, not a job id"`
 	Detach  bool              `json:"detach,omitempty" jsonschema:"Let your turn end without it"`
 	Isolate bool              `json:"isolate,omitempty" jsonschema:"Use its own worktree, merged if it succeeds"`
-	On      string            `json:"on,omitempty" jsonschema:"A worker's label: isolate it on that machine"`
+	On      string            `json:"on,omitempty" jsonschema:"A worker's label: run it on that machine"`
 	Flow    string            `json:"flow,omitempty" jsonschema:"Run this flow instead"`
 	Inputs  map[string]string `json:"inputs,omitempty" jsonschema:"The flow's, such as check: a command that must pass"`
 }
