@@ -86,7 +86,7 @@ func (w *Worker) host(ctx context.Context, visit *remote.Visit) (outcome chat.Ou
 // pause waits for an owner to open its session again. A drain does not wait for that.
 func (w *Worker) pause(ctx context.Context, visit *remote.Visit) (back bool) {
 	defer context.AfterFunc(w.draining, func() { visit.Abandon("its worker stopped while the session was closed") })()
-	return visit.AwaitOwner(ctx, true)
+	return visit.Pause(ctx)
 }
 
 // ownSettings are read as if in an empty project, so that nothing in a checkout counts.

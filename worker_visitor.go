@@ -113,7 +113,7 @@ func (v *visitor) takeTurn(ctx context.Context, resumed bool) (chat.Outcome, err
 		return chat.Outcome{}, err
 	}
 	v.running.Go(func() {
-		if v.guest.AwaitOwner(ctx, false) {
+		if v.guest.AwaitClose(ctx) {
 			_ = v.Close() // Await says so
 		}
 	})

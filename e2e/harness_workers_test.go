@@ -210,10 +210,10 @@ type lossy struct {
 }
 
 func (l lossy) Write(data []byte) (int, error) {
-	if l.whole.Err() != nil {
-		return len(data), nil
+	if l.whole.Err() == nil {
+		return l.to.Write(data)
 	}
-	return l.to.Write(data)
+	return io.Discard.Write(data)
 }
 
 // natsServer builds the real one, from the module that the hub embeds.

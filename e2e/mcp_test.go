@@ -237,8 +237,11 @@ func TestAnInterruptCancelsAnMCPCall(t *testing.T) {
 	s := emptyServer()
 	addTool(s, &mcp.Tool{Name: "hang"}, func(ctx context.Context, _ *mcp.CallToolRequest) string {
 		w.mark("began")
-		<-ctx.Done()
-		w.mark("cancelled")
+		select {
+		case <-ctx.Done():
+			w.mark("cancelled")
+		case <-t.Context().Done():
+		}
 		return ""
 	})
 	w.configure("mcp:", w.httpServer("s", overHTTP(s)))

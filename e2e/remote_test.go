@@ -323,13 +323,15 @@ func TestAKilledOwnerFindsItsRemoteAgentAgain(t *testing.T) {
 func TestCtrlCStopsARemoteAgentsCommandAndAResumeGoesOnFromThere(t *testing.T) {
 	w := songWorld(t)
 	w.play(agent("LEAD", do(away("KID")), say("ok")),
-		agent("KID", dear(do(sing("one"))), dear(do(bash(w.endless()))), dear(say("report"))))
-	_, m := w.w1()
+		agent("KID", dear(do(sing("one"))), dear(do(bash(w.endless()))), dear(say("report"))),
+		agent("MEANWHILE", do(away("OTHER")), say("ok")), agent("OTHER", say("it had the slot")))
+	m := w.serve().worker("w1", "--slots", "1")
 	p := w.start("LEAD")
 	w.await(marked("began"))
 	p.signal(syscall.SIGINT).exits(130)
 	w.await(marked("killed"))
-	w.run("--continue")
+	has(t, w.tutti("run", "MEANWHILE").exits(0).stderr, "running on worker w1")
+	w.run("--resume", p.result.Session)
 	has(t, results(w.last("KID"))[1], "was killed")
 	once(t, heard(w.last("KID")), "KID")
 	once(t, heard(w.last("LEAD")), "report", "Merged song.")
@@ -374,6 +376,20 @@ func TestAnOwnerThatIsBackBeforeItsHubWaitsForIt(t *testing.T) {
 	p.exits(0)
 	once(t, heard(w.last("LEAD")), "report", "Merged song.")
 	equal(t, "requests", len(w.requests("KID")), 2)
+}
+
+func TestAnOwnerSaysWhenItsOnlyWorkerIsOutOfReach(t *testing.T) {
+	w := songWorld(t)
+	w.configure(shortLease)
+	w.play(agent("LEAD", do(away("KID")), say("ok")), agent("KID", w.after(warned("worker w1 is back"), say("report"))))
+	_, m := w.w1()
+	p := w.tutti("run", "LEAD")
+	w.await(asked("KID", 1))
+	m.freeze()
+	w.await(warned("worker w1 is out of reach"))
+	m.thaw()
+	once(t, p.exits(0).stderr, "out of reach", "is back")
+	equal(t, "requests", len(w.requests("KID")), 1)
 }
 
 func TestAWorkerGivesUpOnAnOwnerThatHasGone(t *testing.T) {

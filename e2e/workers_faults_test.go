@@ -27,7 +27,7 @@ type mishap struct {
 // answer lets the model reply to a worker.
 func (m *mishap) answer(worker string) { m.mark("answer " + worker) }
 
-func (m *mishap) second() *machine { return m.hub.worker("second", "--label", "linux") }
+func (m *mishap) second() { m.hub.worker("second", "--label", "linux") }
 
 // takenOver starts a second worker, and returns once that has got as far as the first.
 func (m *mishap) takenOver() {

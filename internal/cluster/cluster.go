@@ -140,6 +140,11 @@ type Order struct {
 	Body []byte
 }
 
+// Takes reports whether a job with a label could go to the worker, now or when it has room.
+func (w WorkerInfo) Takes(label string) bool {
+	return w.Connected && !w.Draining && w.Slots > 0 && w.Has(label)
+}
+
 // State is where a job stands. Worker is empty unless one has it.
 type State struct {
 	Offered, Done bool

@@ -54,6 +54,16 @@ func (l *Lease) Get(ctx context.Context, name string) (io.ReadCloser, error) {
 	return l.get(ctx, 0, name)
 }
 
+// Rest lends the lease's slot to other jobs until wake, which does not wait for it to be free again.
+func (l *Lease) Rest() (wake func()) {
+	count := func(more int64) {
+		l.worker.resting.Add(more)
+		l.worker.changed.raise()
+	}
+	count(1)
+	return func() { count(-1) }
+}
+
 // Done takes the job off the queue. Its reports stay until the owner ends it.
 func (l *Lease) Done(ctx context.Context) error { return l.settle(ctx, Done) }
 

@@ -14,6 +14,7 @@ type member struct {
 
 	// The exchange's mu guards these.
 	held     []grant
+	resting  int
 	draining bool
 	// heard is its last beat, and steady the first since a gap.
 	heard, steady time.Time
@@ -33,12 +34,12 @@ func (x *exchange) wake(name string) { _ = x.broker.conn.Publish(toWorker(name, 
 // inTouch and busy need mu.
 func (x *exchange) inTouch(m *member) bool { return m.connected() && time.Since(m.heard) < x.recent() }
 
-// busy counts by worker the leases that it has, or has not yet let go of.
+// busy counts by worker the leases that it has, or has not yet let go of, less those that rest.
 func (x *exchange) busy() map[string]int {
 	busy := map[string]int{}
 	for name, m := range x.members {
 		if m.connected() {
-			busy[name] = len(m.held)
+			busy[name] = max(len(m.held)-m.resting, 0)
 		}
 	}
 	for _, j := range x.jobs {
@@ -73,10 +74,10 @@ func (x *exchange) onBeat(m *member, r request) (a answer) {
 	if back {
 		m.steady = now
 	}
-	if back || !slices.Equal(r.Held, m.held) {
+	if back || !slices.Equal(r.Held, m.held) || r.Resting != m.resting {
 		x.changed.raise()
 	}
-	m.heard, m.held, m.draining = now, r.Held[:min(len(r.Held), MaxSlots)], m.draining || r.Draining
+	m.heard, m.held, m.resting, m.draining = now, r.Held[:min(len(r.Held), 2*MaxSlots)], min(max(r.Resting, 0), MaxSlots), m.draining || r.Draining
 	var acks []string
 	for _, j := range x.jobs {
 		if held := j.current; held != nil && held.by(m) {

@@ -63,7 +63,7 @@ func (o *Owner) look(ctx context.Context, label string) (WorkerInfo, error) {
 		return WorkerInfo{}, err
 	}
 	for _, w := range workers {
-		if w.Connected && !w.Draining && w.Slots > 0 && w.Has(label) {
+		if w.Takes(label) {
 			return w, nil
 		}
 	}

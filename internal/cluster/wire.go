@@ -73,8 +73,9 @@ type request struct {
 	entry `json:"Entry"`
 	Label string `json:",omitempty"`
 	After uint64 `json:",omitempty"`
-	// Held are the leases that take up a slot, even if they have ended.
+	// Held are the leases that take up a slot, even if they have ended, but for so many that are Resting.
 	Held     []grant `json:",omitempty"`
+	Resting  int     `json:",omitempty"`
 	Draining bool    `json:",omitempty"`
 }
 

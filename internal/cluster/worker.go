@@ -22,6 +22,7 @@ type Worker struct {
 	changed  signal // there is reason to beat now
 	arrived  signal
 	draining atomic.Bool
+	resting  atomic.Int64
 
 	mu      sync.Mutex
 	leases  map[string]*Lease
@@ -48,7 +49,7 @@ func (w *Worker) beatOn(conn *Conn) error {
 		return errLost
 	}
 	for {
-		a, err := conn.ask(w.life, request{Op: opBeat, Held: w.held(), Draining: w.draining.Load()}, conn.Lease.rejoin())
+		a, err := conn.ask(w.life, request{Op: opBeat, Held: w.held(), Resting: int(w.resting.Load()), Draining: w.draining.Load()}, conn.Lease.rejoin())
 		if err != nil {
 			return errLost
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -20,8 +21,10 @@ import (
 const (
 	defaultStartTimeout = 30 * time.Second
 	// farewell is how long a server has to take its leave.
-	farewell   = 300 * time.Millisecond
-	maxMessage = 32 << 20
+	farewell = 300 * time.Millisecond
+	// cancelNotice is how long the SDK has to begin telling a server of a cancelled call, which it does unseen in the background.
+	cancelNotice = 100 * time.Millisecond
+	maxMessage   = 32 << 20
 )
 
 // versions are tried in order. The one with a handshake is first because some
@@ -42,6 +45,8 @@ type link struct {
 	// gone closes when it has ended and let go of everything.
 	gone   chan struct{}
 	ending sync.Once
+	// cancelled is when a call was last given up, in Unix milliseconds.
+	cancelled atomic.Int64
 	// changed says that the server's lists have.
 	changed chan struct{}
 }
@@ -69,6 +74,7 @@ func (l *link) fail(err error) {
 func (l *link) close() {
 	l.ending.Do(func() {
 		if isClosed(l.settled) {
+			time.Sleep(cancelNotice - time.Since(time.UnixMilli(l.cancelled.Load())))
 			left := make(chan struct{})
 			go func() {
 				defer close(left)

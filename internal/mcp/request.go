@@ -52,6 +52,9 @@ func attempt[T any](ctx context.Context, l *link, progress func(), send func(con
 	if _, refused := errors.AsType[*challenge](err); err == nil || refused || errors.Is(err, sdk.ErrSessionMissing) || isAnswer(err) {
 		return result, err
 	}
+	if ctx.Err() != nil {
+		l.cancelled.Store(time.Now().UnixMilli())
+	}
 	if l.program != nil { // the pipe broke, and the program's end will say why
 		within(searchPatience, ctx.Done())
 	}

@@ -8,10 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -24,8 +22,6 @@ const (
 	lastWords = 5 * time.Second
 	// farewell is how long a session that closes tries to tell the worker so.
 	farewell = time.Second
-	// lookEvery is how often a job in the queue makes sure that some worker has its label.
-	lookEvery = 2 * time.Second
 )
 
 // Owner is the session that a job belongs to. Its methods are called from several goroutines.
@@ -52,15 +48,6 @@ type Owner interface {
 	Approve(ctx context.Context, worker string, request chat.Approval) (bool, error)
 	Vet(context.Context, Use) Objection
 	Fund(context.Context, chat.Need) (_ chat.Grant, release func(), err error)
-}
-
-// Unmatched says that no worker could take a job with a label now, or is empty.
-func Unmatched(ctx context.Context, hub *cluster.Owner, label string) string {
-	workers, err := hub.Workers(ctx)
-	if err != nil || slices.ContainsFunc(workers, func(w cluster.WorkerInfo) bool { return w.Connected && !w.Draining && w.Slots > 0 && w.Has(label) }) {
-		return ""
-	}
-	return fmt.Sprintf("no worker with the label %q is connected, so it waits for one until its deadline", label)
 }
 
 // Follow sees to it that a job is offered to the workers with a label, and follows
@@ -99,13 +86,12 @@ type follower struct {
 	shown, live int
 	work        func() (Work, error)
 
-	taken     atomic.Bool // at has an attempt
 	answering sync.WaitGroup
 	mu        sync.Mutex
 	calls     map[string]context.CancelFunc // of the current attempt
+	recording sync.Mutex
+	recorded  chat.Remote // at, for other goroutines
 }
-
-var errUnmatched = errors.New("no worker has the label")
 
 // see follows the job whenever a worker with its label is there, and rests when none is.
 func (f *follower) see(ctx context.Context, fresh bool) (outcome chat.Outcome, err error) {
@@ -122,29 +108,9 @@ func (f *follower) see(ctx context.Context, fresh bool) (outcome chat.Outcome, e
 	}
 }
 
-func (f *follower) awaitWorker(ctx context.Context) error {
-	text := Unmatched(ctx, f.hub, f.label)
-	if f.record(f.at.Seq, chat.Event{Type: chat.RemoteMoved, Text: text}); text == "" {
-		return nil
-	}
-	return f.owner.Rest(ctx, func() error {
-		_, err := f.hub.Await(ctx, f.label)
-		return err
-	})
-}
-
-// deserted reports whether the job is in the queue, with no worker left to take it.
-func (f *follower) deserted(ctx context.Context) bool {
-	if f.taken.Load() || Unmatched(ctx, f.hub, f.label) == "" {
-		return false
-	}
-	state, err := f.job.State(ctx)
-	return err == nil && state.Worker == "" && !state.Done
-}
-
 func (f *follower) follow(ctx context.Context) (chat.Outcome, error) {
 	f.epoch = rand.Text()
-	f.taken.Store(f.at.Attempt > 0)
+	f.recorded = f.at
 	ctx, stop := context.WithCancelCause(ctx)
 	defer f.answering.Wait()
 	defer stop(nil)
@@ -174,17 +140,7 @@ func (f *follower) follow(ctx context.Context) (chat.Outcome, error) {
 			}
 		}
 	})
-	f.answering.Go(func() {
-		for ctx.Err() == nil {
-			select {
-			case <-time.After(lookEvery):
-			case <-ctx.Done():
-			}
-			if f.deserted(ctx) {
-				stop(errUnmatched)
-			}
-		}
-	})
+	f.answering.Go(func() { stop(f.watch(ctx)) })
 	outcome, err := f.read(ctx)
 	return outcome, cmp.Or(context.Cause(ctx), err)
 }
@@ -239,7 +195,7 @@ func (f *follower) read(ctx context.Context) (chat.Outcome, error) {
 				f.stream(r.Event)
 			}
 		case current && r.Result != nil:
-			return f.conclude(ctx, *r.Result), nil
+			return f.conclude(ctx, news.Worker, *r.Result), nil
 		default:
 			f.take(ctx, news, r)
 		}
@@ -248,7 +204,10 @@ func (f *follower) read(ctx context.Context) (chat.Outcome, error) {
 }
 
 func (f *follower) record(seq uint64, e chat.Event) {
+	f.recording.Lock()
+	defer f.recording.Unlock()
 	f.at.Seq = seq
+	f.recorded = f.at
 	e.Remote = new(f.at)
 	f.owner.Record(e)
 }
@@ -268,7 +227,6 @@ func (f *follower) move(news cluster.Report) {
 	case news.Attempt > 1:
 		text = "moved to worker " + news.Worker + ", which starts it afresh"
 	}
-	f.taken.Store(f.at.Attempt > 0)
 	f.record(news.Seq, chat.Event{Type: chat.RemoteMoved, Text: text})
 }
 
@@ -300,17 +258,17 @@ func (f *follower) take(ctx context.Context, news cluster.Report, r report) {
 }
 
 // conclude leaves the result unrecorded, so that it is read again if the owner dies before its end is stored.
-func (f *follower) conclude(ctx context.Context, r result) chat.Outcome {
+func (f *follower) conclude(ctx context.Context, worker string, r result) chat.Outcome {
 	outcome := believed(r.Outcome)
 	if outcome.Status != chat.Done {
-		outcome.Cause = "on worker " + f.at.Worker + ": " + outcome.Cause
+		outcome.Cause = "on worker " + worker + ": " + outcome.Cause
 	}
 	if !r.Changes {
 		return outcome
 	}
 	note, err := f.unpack(ctx)
 	if err != nil {
-		outcome.Status, outcome.Cause = chat.Failed, cut("the changes from worker "+f.at.Worker+" cannot be used: "+err.Error(), 4*maxLine)
+		outcome.Status, outcome.Cause = chat.Failed, cut("the changes from worker "+worker+" cannot be used: "+err.Error(), 4*maxLine)
 	} else if note != "" {
 		f.record(f.at.Seq, chat.Event{Type: chat.WorkLanded, Text: cut(note, maxLine)})
 	}

@@ -175,8 +175,16 @@ func (v *Visit) obey(o order) {
 	v.changed = make(chan struct{})
 }
 
-// AwaitOwner waits until the owner's session is open, or until it is closed. It reports false if ctx ends first.
-func (v *Visit) AwaitOwner(ctx context.Context, open bool) bool {
+// AwaitClose waits until the owner's session has closed. It reports false if ctx ends first.
+func (v *Visit) AwaitClose(ctx context.Context) bool { return v.awaitOwner(ctx, false) }
+
+// Pause frees the job's slot until the owner's session is open again. It reports false if ctx ends first.
+func (v *Visit) Pause(ctx context.Context) bool {
+	defer v.lease.Rest()()
+	return v.awaitOwner(ctx, true)
+}
+
+func (v *Visit) awaitOwner(ctx context.Context, open bool) bool {
 	for {
 		v.mu.Lock()
 		isOpen, changed := v.here.Epoch != "", v.changed

@@ -64,8 +64,12 @@ func (w *world) attend(e *errand, action turn.Delegate) {
 		report(chat.Event{Type: chat.RemoteMoved})
 	case len(a.Inbox) > 0 && w.chance(50): // or else it comes too late
 		event := chat.Event{Type: chat.LettersDelivered}
-		for _, l := range a.Inbox {
-			event.Letters = append(event.Letters, l.ID)
+		for _, people := range []bool{true, false} { // the worker keeps rule 2 itself
+			for _, l := range a.Inbox {
+				if l.From == chat.FromPerson == people {
+					event.Letters = append(event.Letters, l.ID)
+				}
+			}
 		}
 		if report(event); w.fault(20) { // the next attempt takes them too
 			report(event)

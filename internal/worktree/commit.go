@@ -94,10 +94,11 @@ func (b builder) addText(path, text string) error {
 	return b.add(path, "100644", int64(len(text)), strings.NewReader(text))
 }
 
-// addFile streams a file or link of the tree at top into a folder. It reports
-// false for what has vanished, cannot be read, lies behind a link or is neither.
-func (b builder) addFile(folder, top, file string) (added bool, err error) {
-	err = inFolder(top, file, false, func(dir *os.Root, name string) error {
+// addFile streams a file or link of the tree at top into a folder. It skips
+// what has vanished, cannot be read, lies behind a link or is neither.
+func (b builder) addFile(folder, top, file string) error {
+	added := false
+	err := inFolder(top, file, false, func(dir *os.Root, name string) error {
 		info, err := dir.Lstat(name)
 		if err != nil || info.Mode().Type()&^fs.ModeSymlink != 0 {
 			return err
@@ -117,9 +118,9 @@ func (b builder) addFile(folder, top, file string) (added bool, err error) {
 		return b.add(folder+file, version{Mode: info.Mode()}.gitMode(), info.Size(), content)
 	})
 	if !added {
-		err = unlessUnreadable(err)
+		return unlessUnreadable(err)
 	}
-	return added, err
+	return err
 }
 
 // staged is an entry of an index.

@@ -122,7 +122,7 @@ func (r *Repository) seal(ctx context.Context, c child, private func(file string
 			v := files[file].Version
 			if _, found := here[string(v.ID)]; found && !v.opaque() {
 				b.name(filesFolder+file, v.gitMode(), string(v.ID))
-			} else if _, err := b.addFile(filesFolder, c.Path, file); err != nil {
+			} else if err := b.addFile(filesFolder, c.Path, file); err != nil {
 				return err
 			}
 		}
@@ -166,11 +166,11 @@ func (r *Repository) addGitFiles(ctx context.Context, b builder, c child) error 
 		return err
 	}
 	for _, name := range index {
-		if _, err := b.addFile(gitFolder, c.GitDir, name); err != nil {
+		if err := b.addFile(gitFolder, c.GitDir, name); err != nil {
 			return err
 		}
 	}
-	if _, err := b.addFile(gitFolder, own.commonDir, "shallow"); err != nil {
+	if err := b.addFile(gitFolder, own.commonDir, "shallow"); err != nil {
 		return err
 	}
 	personal := cmp.Or(own.excludesFile, r.git.ignores)

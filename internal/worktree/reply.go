@@ -168,7 +168,7 @@ func (c *Checkout) pack(ctx context.Context, d doings, borrowed ...string) (*os.
 			b.remove(filesFolder + file)
 		}
 		for _, file := range d.written {
-			if _, err := b.addFile(filesFolder, c.Root, file); err != nil {
+			if err := b.addFile(filesFolder, c.Root, file); err != nil {
 				return err
 			}
 		}
