@@ -11,6 +11,7 @@ import (
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/internal/front/api"
+	"github.com/tutti/tutti/internal/front/paint"
 	"github.com/tutti/tutti/internal/front/tui"
 )
 
@@ -56,6 +57,7 @@ func notATypo(cmd *cobra.Command, args []string) error {
 func hasScreen() bool { return isTerminal(os.Stdout) && os.Getenv("TERM") != "dumb" }
 
 func (f *sessionFlags) interact(cmd *cobra.Command, args []string) (err error) {
+	go paint.Warm()
 	ctx, cfg := cmd.Context(), tui.Config{Version: version()}
 	if cfg.Choices, err = f.choices(cmd.Flags()); err != nil {
 		return err

@@ -78,6 +78,9 @@ func (p Painter) Paint(style Style, text string) string {
 // Width counts the cells of a row.
 func (p Painter) Width(row string) int { return p.Method.StringWidth(row) }
 
+// Warm has the table of widths built, which at its first use would hold up a frame by 2 ms.
+func Warm() { Painter{}.Width("♪") }
+
 // Clip shortens a row to width cells, and marks the cut.
 func (p Painter) Clip(row string, width int) string {
 	// Truncate leaves alone what would fit as graphemes, whatever the method.

@@ -1,0 +1,3 @@
+package main
+
+import _ "github.com/tutti/tutti/cmd/tutti/prefault" // for its init
