@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -17,10 +18,15 @@ func (n *Node) Role() string {
 }
 
 func (n *Node) kindAndPlace() string {
+	return strings.TrimSpace(n.Kind + " " + n.Place())
+}
+
+// Place says where it works, if that is another machine.
+func (n *Node) Place() string {
 	if n.On == "" {
-		return n.Kind
+		return ""
 	}
-	return n.Kind + " on " + cmp.Or(n.Worker, n.On)
+	return "on " + cmp.Or(n.Worker, n.On)
 }
 
 // Shell reports whether it is a command rather than an agent.

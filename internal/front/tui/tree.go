@@ -57,6 +57,9 @@ func (a *app) nodeRow(n *view.Node, depth, width int, now time.Time) string {
 	}
 	figures := a.Paint(paint.Dim, fmt.Sprintf("%6s %7s", clock, cost))
 	nameCells, label := 18, a.label(n)
+	if n.On != "" && a.Width(label) > nameCells-2 { // the machine says more than the profile
+		label = a.Paint(paint.Name, n.Name()) + " " + a.Line(paint.Dim, n.Place())
+	}
 	if width < 50 {
 		nameCells, label, figures = 8, a.Paint(paint.Name, n.Name()), a.Paint(paint.Dim, fmt.Sprintf("%6s", clock))
 	}
