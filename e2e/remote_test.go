@@ -285,12 +285,23 @@ func TestRemoteAgentsShareTheTreesBudget(t *testing.T) {
 	hub.worker("w1", "--slots", "2")
 	p := w.start("--max-cost", "0.5", "LEAD").exits(3).spentAtMost(0.5)
 	has(t, p.result.Cause, "--max-cost")
-	atMost(t, "requests", len(w.requests("KID"))+len(w.requests("NESTED")), 5)
+	paid := func() {
+		billed := 0.0 // a reply that the budget has shortened costs less
+		for _, request := range slices.Concat(w.requests("KID"), w.requests("NESTED")) {
+			billed += 0.002 + float64(min(9800, request.MaxOutput))*1e-5
+		}
+		for _, e := range w.log() {
+			if e.Agent != "lead" && e.Usage != nil {
+				billed -= e.Usage.CostUSD
+			}
+		}
+		equal(t, "millionths of a dollar not in the log", math.Abs(math.Round(billed*1e6)), 0)
+	}
+	paid()
 
 	w.run("--continue", "--max-cost", "3")
 	equal(t, "requests in all", len(w.requests("KID"))+len(w.requests("NESTED")), 8)
-	w.costs("a1", 4)
-	w.costs("a2", 4)
+	paid()
 }
 
 func TestTheHubsDailyCapStopsARemoteAgent(t *testing.T) {

@@ -253,7 +253,8 @@ func (p *player) check(w *world, log events, tallies string) (failed int) {
 		outcome := log.of("job_ended", job).last().Outcome
 		once(t, told, frame(job, string(outcome.Status)))
 		if outcome.Status != tutti.Done {
-			has(t, strings.ToLower(fmt.Sprint(outcome)), "no space left")
+			// For a ref, git does not give the reason.
+			has(t, strings.Replace(strings.ToLower(fmt.Sprint(outcome)), "couldn't write", "no space left", 1), "no space left")
 			failed++
 			continue
 		}

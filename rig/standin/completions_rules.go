@@ -10,7 +10,7 @@ import (
 
 func (p completions) parse(root Value, req *Request) error {
 	req.Messages = root.get("messages").list()
-	req.maxOutput = cmp.Or(root.get("max_tokens").number(), root.get("max_completion_tokens").number())
+	req.MaxOutput = cmp.Or(root.get("max_tokens").number(), root.get("max_completion_tokens").number())
 	for i, m := range req.Messages {
 		if err := p.parseMessage(m, req); err != nil {
 			return fmt.Errorf("messages[%d]: %w", i, err)

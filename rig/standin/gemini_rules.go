@@ -13,7 +13,7 @@ const skipSignature = "skip_thought_signature_validator"
 func (p gemini) parse(root Value, req *Request) error {
 	config := root.get("generationConfig")
 	req.Stream, req.System, req.Messages = true, root.get("systemInstruction").get("parts"), root.get("contents").list()
-	req.maxOutput, req.continued = config.get("maxOutputTokens").number(), !root.get("continuationToken").empty()
+	req.MaxOutput, req.continued = config.get("maxOutputTokens").number(), !root.get("continuationToken").empty()
 	thinking := config.get("thinkingConfig")
 	switch level := thinking.get("thinkingLevel"); {
 	case level.empty():

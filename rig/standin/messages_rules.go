@@ -13,7 +13,7 @@ var errBlank = errors.New("text content blocks must contain non-whitespace text"
 
 func (p messages) parse(root Value, req *Request) error {
 	req.System, req.Messages = root.get("system"), root.get("messages").list()
-	req.maxOutput = root.get("max_tokens").number()
+	req.MaxOutput = root.get("max_tokens").number()
 	for i, m := range req.Messages {
 		if err := p.parseMessage(m, i == len(req.Messages)-1, req); err != nil {
 			return fmt.Errorf("messages.%d: %w", i, err)

@@ -29,7 +29,7 @@ func trainedContext(model string) int {
 
 func (p ollama) parse(root Value, req *Request) error {
 	options := root.get("options")
-	req.Stream, req.Messages, req.maxOutput = !root.get("stream").is('f'), root.get("messages").list(), options.get("num_predict").number()
+	req.Stream, req.Messages, req.MaxOutput = !root.get("stream").is('f'), root.get("messages").list(), options.get("num_predict").number()
 	for i, m := range req.Messages {
 		if err := p.parseMessage(m, req); err != nil {
 			return fmt.Errorf("messages[%d]: %w", i, err)

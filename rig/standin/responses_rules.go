@@ -28,7 +28,7 @@ func (p responses) parse(root Value, req *Request) error {
 		}
 	}
 	limit := root.get("max_output_tokens")
-	if req.maxOutput = limit.number(); !limit.empty() && req.maxOutput < 16 {
+	if req.MaxOutput = limit.number(); !limit.empty() && req.MaxOutput < 16 {
 		return errors.New("max_output_tokens must be at least 16")
 	}
 	if strings.HasPrefix(req.Model, "gpt-6") {
