@@ -78,7 +78,7 @@ var growths = []growth{
 	grows("the same: memory, MB", "fanout-1000", "flow-1000", memory, 1.5),
 	{work: "a hub with 1 and 200 sessions, each with a viewer: reply to next request, ms", base: figure{"hub-200", "gap ms, alone"}, large: figure{"hub-200", "gap ms, together"}, times: 3},
 	// 90% of linear is 1/0.9 of the time.
-	grows("1 and 2 workers, with 4 remote agents each: wall, ms", "workers-1", "workers-2", "wall ms", 1.11),
+	grows("1 and 2 workers, with 2 remote agents each: wall, ms", "workers-1", "workers-2", "wall ms", 1.11),
 	grows("1 and 4 workers, likewise", "workers-1", "workers-4", "wall ms", 1.11),
 	{work: "no command, and one that prints 1 GB: memory, MB", base: figure{"start", memory}, large: figure{"gigabyte", memory}, plus: 20},
 }
