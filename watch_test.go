@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/rig/standin"
@@ -53,9 +54,12 @@ func TestBeforePagesThroughOneAgentsEvents(t *testing.T) {
 
 func TestOutputKeepsToItsLimitWhileAJobRunsAndAfter(t *testing.T) {
 	f := steer(t, tutti.SessionOptions{}, obeying(nil))
-	f.shell("seq 5000; touch printed; sleep 60")
-	f.shell("until test -e printed; do sleep 0.01; done; seq 5000")
+	f.shell("seq 5000; sleep 60")
+	f.shell("seq 5000")
 	f.await(1, "job_ended")
+	for f.ctx.Err() == nil && !strings.Contains(must(f.Output("j1", 300)), "\n5000") {
+		time.Sleep(time.Millisecond) // a running job's output has no event
+	}
 	check := func(job string) {
 		t.Helper()
 		if out := must(f.Output(job, 300)); len(out) > 400 || !strings.HasPrefix(out, "1\n2\n") || !strings.Contains(out, "\n5000") {
