@@ -1,8 +1,6 @@
 package config
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tutti/tutti/internal/config/userfile"
+	"github.com/tutti/tutti/internal/excerpt"
 )
 
 // Untrusted lists the project's settings that need trust, one "key: value" a
@@ -91,7 +90,7 @@ func readTrust(places Places, files []*file) error {
 }
 
 func recordPath(places Places) string {
-	return filepath.Join(places.State, "trust", digest(places.Root))
+	return filepath.Join(places.State, "trust", excerpt.Digest(places.Root))
 }
 
 // record is empty if nothing in the file needs trust.
@@ -103,7 +102,7 @@ func (f *file) record(places Places) string {
 	if f.foreign {
 		whose = f.path
 	}
-	return digest(strings.Join(lines, "\n")) + " " + whose + "\n"
+	return excerpt.Digest(strings.Join(lines, "\n")) + " " + whose + "\n"
 }
 
 func (f *file) shown(places Places) []string {
@@ -114,11 +113,6 @@ func (f *file) shown(places Places) []string {
 		}
 	}
 	return lines
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
 }
 
 // recordError takes a missing record for no error.

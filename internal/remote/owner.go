@@ -195,7 +195,7 @@ func (f *follower) read(ctx context.Context) (chat.Outcome, error) {
 				f.stream(r.Event)
 			}
 		case current && r.Result != nil:
-			return f.conclude(ctx, news.Worker, *r.Result), nil
+			return f.conclude(ctx, *r.Result), nil
 		default:
 			f.take(ctx, news, r)
 		}
@@ -258,17 +258,17 @@ func (f *follower) take(ctx context.Context, news cluster.Report, r report) {
 }
 
 // conclude leaves the result unrecorded, so that it is read again if the owner dies before its end is stored.
-func (f *follower) conclude(ctx context.Context, worker string, r result) chat.Outcome {
+func (f *follower) conclude(ctx context.Context, r result) chat.Outcome {
 	outcome := believed(r.Outcome)
 	if outcome.Status != chat.Done {
-		outcome.Cause = "on worker " + worker + ": " + outcome.Cause
+		outcome.Cause = "on worker " + f.at.Worker + ": " + outcome.Cause
 	}
 	if !r.Changes {
 		return outcome
 	}
 	note, err := f.unpack(ctx)
 	if err != nil {
-		outcome.Status, outcome.Cause = chat.Failed, cut("the changes from worker "+worker+" cannot be used: "+err.Error(), 4*maxLine)
+		outcome.Status, outcome.Cause = chat.Failed, cut("the changes from worker "+f.at.Worker+" cannot be used: "+err.Error(), 4*maxLine)
 	} else if note != "" {
 		f.record(f.at.Seq, chat.Event{Type: chat.WorkLanded, Text: cut(note, maxLine)})
 	}
