@@ -389,7 +389,8 @@ func TestKillingIsolatedWorkAtRandomMomentsMergesEachChangeOnce(t *testing.T) {
 			before := w.gitState()
 			// An insertion shows a merge that is made twice. A call that was cut off is made again.
 			worker := func(line string, first ...standin.Call) standin.Conversation {
-				insert := "sed '/^%[1]s$/a %[1]s-again' song >$TMPDIR/%[1]s && mv $TMPDIR/%[1]s song" // a killed sed -i leaves a file
+				// A killed sed -i leaves a file, and a killed mv from another folder may leave no song.
+				insert := "sed '/^%[1]s$/a %[1]s-again' song >%[1]s && mv %[1]s song"
 				work := bash(fmt.Sprintf("grep -q %[1]s-again song || { "+insert+"; }; echo x >%[1]s; echo sung-out", line))
 				return improvised("SING-"+line, func(req *standin.Request) standin.Step {
 					switch {
