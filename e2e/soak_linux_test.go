@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/pprof"
 	"slices"
@@ -18,6 +17,7 @@ import (
 	"time"
 
 	"github.com/tutti/tutti"
+	"github.com/tutti/tutti/rig/disk"
 	"github.com/tutti/tutti/rig/standin"
 )
 
@@ -26,11 +26,7 @@ var (
 	firstSoak = flag.Uint64("soak-seed", 0, "the first of them")
 )
 
-const (
-	soakAgents = 500
-	// soakDisk tells a test process that it has a mount namespace of its own, and where to mount.
-	soakDisk = "TUTTI_SOAK_DISK"
-)
+const soakAgents = 500
 
 // player is an agent of the soak.
 type player struct {
@@ -81,32 +77,18 @@ func (p *player) script(rng *rand.Rand, tallies string) standin.Conversation {
 
 // TestSoak runs each seed in a process whose files are all on a small disk that only it can see.
 func TestSoak(t *testing.T) {
-	if disk := os.Getenv(soakDisk); disk != "" {
-		if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=96m"); err != nil {
-			t.Skipf("no disk of its own: %v", err)
-		}
-		must(t, os.Setenv("GOTMPDIR", disk)) // for TempDir
-		soak(t, disk, *firstSoak)
+	if small := disk.Own(t, 96); small != nil {
+		soak(t, small, *firstSoak)
 		return
 	}
 	for seed := *firstSoak; seed < *firstSoak+*soaks; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestSoak$", "-test.v", fmt.Sprint("-soak-seed=", seed))
-			cmd.Env = append(os.Environ(), soakDisk+"="+t.TempDir(), builtBinary+"="+binaryPath)
-			cmd.SysProcAttr = &syscall.SysProcAttr{
-				Cloneflags: syscall.CLONE_NEWUSER, Unshareflags: syscall.CLONE_NEWNS,
-				UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}, GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-			}
-			out, err := cmd.CombinedOutput()
-			if t.Logf("%s", out); cmd.ProcessState == nil || strings.Contains(string(out), "--- SKIP") {
-				t.Skipf("this system gives a test no mount namespace: %v", err)
-			}
-			must(t, err)
+			disk.Run(t, []string{builtBinary + "=" + binaryPath}, fmt.Sprint("-soak-seed=", seed))
 		})
 	}
 }
 
-func soak(t *testing.T, disk string, seed uint64) {
+func soak(t *testing.T, small *disk.Disk, seed uint64) {
 	w, rng := songWorld(t), rand.New(rand.NewPCG(seed, 1))
 	tallies := w.elsewhere() // not on the disk, so that every run counts
 	w.configure("model: "+[]string{claude, gpt, local}[seed%3], "jobs.wave: 200ms", "max_agents: 48", "sandbox.write: "+tallies)
@@ -117,7 +99,7 @@ func soak(t *testing.T, disk string, seed uint64) {
 	}
 	w.play(script...)
 
-	warnings := w.harass(rng, disk)
+	warnings := w.harass(rng, small)
 	w.finishLeakingNothing()
 	log := w.log()
 	for i, e := range log {
@@ -136,7 +118,7 @@ func soak(t *testing.T, disk string, seed uint64) {
 
 // harass runs most of the session, ending each process with a kill or a full disk.
 // It returns what they complained of.
-func (w *world) harass(rng *rand.Rand, disk string) (warnings string) {
+func (w *world) harass(rng *rand.Rand, small *disk.Disk) (warnings string) {
 	requests := func(h *history) (n int) {
 		for _, made := range h.asked {
 			n += len(made)
@@ -158,7 +140,7 @@ func (w *world) harass(rng *rand.Rand, disk string) (warnings string) {
 		made = afterMore(p, 10+rng.IntN(80))
 		full := (kills+fills)%3 == 1
 		if full {
-			free := fill(w.t, disk, int64(rng.IntN(3)*rng.IntN(100_000)))
+			free := small.Fill(int64(rng.IntN(3) * rng.IntN(100_000)))
 			afterMore(p, rng.IntN(60)) // a journal that is being reused needs no room for a while
 			free()
 			afterMore(p, 10)
@@ -176,23 +158,6 @@ func (w *world) harass(rng *rand.Rand, disk string) (warnings string) {
 	w.t.Logf("%d kills, %d full disks, of which %d stopped the run", kills, fills, strings.Count(warnings, "nothing stored is lost"))
 	w.latest = nil
 	return warnings
-}
-
-// fill takes all of a disk but some bytes.
-func fill(t *testing.T, disk string, spare int64) (free func()) {
-	file, err := os.Create(disk + "/filler")
-	must(t, err)
-	var size int64
-	for step := int64(16 << 20); step >= 4096; {
-		if err := syscall.Fallocate(int(file.Fd()), 0, size, step); err == nil {
-			size += step
-		} else if !errors.Is(err, syscall.EINTR) {
-			step /= 2
-		}
-	}
-	must(t, errors.Join(file.Truncate(size-spare), file.Close()))
-	// Emptied first, since a sandbox's rule holds on to a file that is deleted.
-	return func() { must(t, errors.Join(os.Truncate(file.Name(), 0), os.Remove(file.Name()))) }
 }
 
 // finishLeakingNothing does the rest in this process, whose goroutines and open files can be seen.

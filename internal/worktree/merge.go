@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -91,7 +92,7 @@ func (t *Tracker) Merge(ctx context.Context, agent string, spec Spec) (Applied, 
 		if err != nil && ctx.Err() == nil { // it is reported later; the work is merged all the same
 			t.mu.Lock()
 			defer t.mu.Unlock()
-			t.turn.fail(err)
+			t.turn.fail(errors.Unwrap(err))
 		}
 		return done
 	})

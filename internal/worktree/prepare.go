@@ -63,7 +63,8 @@ func (r *Repository) Prepare(ctx context.Context, spec Spec) (made bool, err err
 // inCommon runs git on the part of the repository that all its worktrees share.
 func (r *Repository) inCommon(own layout) call {
 	git := r.in(tree{r.root, own.commonDir})
-	git.options = append(git.options, "-c", "user.name=tutti", "-c", "user.email=tutti@localhost")
+	git.options = append(git.options, "-c", "user.name=tutti", "-c", "user.email=tutti@localhost",
+		"-c", "core.logAllRefUpdates=false") // on a full disk git leaves the log of a branch that it failed to make
 	return git
 }
 

@@ -1,0 +1,2 @@
+// Package disk gives a test a disk of its own to fill. It needs Linux.
+package disk
