@@ -243,7 +243,7 @@ func (w *world) checkOnlyReportedFilesAreLeft(log events, warnings string) {
 	w.tutti("prune", "--yes", log[0].Session).exits(0)
 	w.checkNoWorktreeLeft()
 	usual := []string{
-		"repo/song", "repo/notes.txt", "repo/.gitignore", "repo/parts/P???", "repo/.git/[A-Z]*", "repo/.git/config", "repo/.git/index",
+		"repo/song", "repo/notes.txt", "repo/.gitignore", "repo/parts/[A-Z]???", "repo/.git/[A-Z]*", "repo/.git/config", "repo/.git/index",
 		"repo/.git/objects/??/[0-9a-f]*", "repo/.git/refs/heads/master", "repo/.git/logs/HEAD", "repo/.git/logs/refs/heads/master", "user/.gitconfig",
 		"user/.cargo/.package-cache*", // the sandbox makes it, so as to allow it
 		"user/tutti/config.yaml", "user/tutti/tutti.db", "user/tutti/*.lock",

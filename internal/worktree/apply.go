@@ -43,6 +43,11 @@ func (r *Repository) edit(ctx context.Context, top string) (*edit, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.editAlone(top, unlock)
+}
+
+// editAlone is edit for one whom nobody else can disturb.
+func (r *Repository) editAlone(top string, unlock func()) (*edit, error) {
 	r.objects.Refresh()
 	e := &edit{plan{repo: r, top: top, blobs: &blobs{git: r.inPrivate()}, disk: map[string]entry{}, want: map[string]version{}}, unlock}
 	var cut intent
@@ -62,7 +67,9 @@ func (e *edit) close() {
 	e.unlock()
 }
 
-func (e *edit) intentPath() string { return e.repo.path("intents", key(e.top)) }
+func (r *Repository) intentPath(top string) string { return r.path("intents", key(top)) }
+
+func (e *edit) intentPath() string { return e.repo.intentPath(e.top) }
 
 // commit makes the writes and saves a record of them at recordPath, as one
 // step. It cannot be cancelled.

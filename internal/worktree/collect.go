@@ -87,6 +87,13 @@ func (r *Repository) Collect(keep Keep) (freed int64, err error) {
 	} else if !got {
 		return 0, ErrInUse
 	}
+	if !keep.DryRun && exists(r.root) {
+		e, err := r.editAlone(r.root, func() {}) // takes back half an undo, while the records for that are there
+		if err != nil {
+			return 0, err
+		}
+		e.close()
+	}
 	dead, err := r.deadRecords(keep)
 	if err != nil {
 		return 0, err
@@ -114,12 +121,17 @@ func (r *Repository) deadRecords(keep Keep) (map[string]bool, error) {
 	for _, path := range slices.Concat(r.entries("sessions"), r.entries("receipts")) {
 		dead[path] = true
 	}
-	for _, path := range r.entries() {
+	for _, path := range r.entries("children") {
+		if !exists(filepath.Join(path, "record")) {
+			dead[path] = true
+		}
+	}
+	for _, path := range slices.Concat(r.entries(), r.entries("intents"), r.entries("info")) {
 		if name := filepath.Base(path); strings.HasPrefix(name, "tmp_") || name == "stamps" && !keep.Latest {
 			dead[path] = true
 		}
 	}
-	if len(r.entries("children")) == 0 && (!keep.Latest || r.parcelsAreOld()) {
+	if len(r.Worktrees()) == 0 && (!keep.Latest || r.parcelsAreOld()) {
 		dead[r.path("parcels")] = true
 	}
 	for _, path := range keep.Without {

@@ -116,3 +116,31 @@ func TestAMergeIsMadeOnceWhereverItIsCutOff(t *testing.T) {
 		}
 	}
 }
+
+func TestPruningLeavesNothingOfWorkWhereverItWasCutOff(t *testing.T) {
+	victim(t, func(f *fixture, _ string) {
+		spec := f.isolate(f.spec("c"))
+		f.plant(spec.Path, files{"one": "1", "two": "2"})
+		_, err := f.track().Merge(f.Context(), "c", spec)
+		f.must(err)
+		f.removed(spec)
+		die()
+	})
+	for nth, reached := 1, true; reached && !t.Failed(); nth++ {
+		f := committed(t, files{"text": "t"})
+		gitBefore := f.sh(gitFiles)
+		reached = f.crashBeforeWrite(nth)
+		what := fmt.Sprint(", after a crash before write ", nth)
+
+		for _, path := range f.Worktrees() {
+			_, err := f.Discard(t.Context(), path)
+			f.must(err)
+		}
+		f.collect(Keep{})
+		if got := f.contents(f.root); len(got) > 1 {
+			f.equal("files"+what, got, files{"text": "t", "one": "1", "two": "2"})
+		}
+		f.equal("git's files"+what, f.sh(gitFiles), gitBefore)
+		f.equal("leftovers"+what, f.shIn(f.private, "find . '(' -type f -o -path './children/*' ')' ! -name HEAD ! -name description ! -name use ! -name exclude"), "")
+	}
+}

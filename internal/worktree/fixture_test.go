@@ -138,6 +138,9 @@ func (f *fixture) gitState() string {
 	return f.sh("cksum .git/index .git/HEAD .git/config; git for-each-ref")
 }
 
+// gitFiles lists what a worktree adds to, and its removal must take away.
+const gitFiles = "find .git -type f | sort; find ../state/worktrees -type f 2>/dev/null || true"
+
 // tick lets the kernel's coarse file clock move on.
 func tick() { time.Sleep(2*clockTick + time.Millisecond) }
 

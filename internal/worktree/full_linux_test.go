@@ -15,7 +15,6 @@ func TestIsolatedWorkLeavesNothingWhereverTheDiskFills(t *testing.T) {
 		disk.Run(t, nil)
 		return
 	}
-	const gitFiles = "find .git -type f | sort; find ../state/worktrees -type f 2>/dev/null || true"
 	for _, starved := range []string{"prepare", "give up", "baseline", "merge", "remove"} {
 		for pages, failed := int64(0), true; failed && !t.Failed(); pages++ {
 			t.Run(fmt.Sprint(starved, " with ", pages), func(t *testing.T) {
@@ -58,7 +57,7 @@ func TestIsolatedWorkLeavesNothingWhereverTheDiskFills(t *testing.T) {
 				})
 				f.holds(want)
 				f.equal("git's files", f.sh(gitFiles), gitBefore)
-				f.equal("records", len(f.Worktrees()), 0)
+				f.equal("records", f.Worktrees(), []string(nil))
 				if err := tracker.Flush(); err != nil {
 					f.equal("warnings in "+err.Error(), strings.Count(err.Error(), "may not be undoable"), 1)
 				} else if starved != "give up" {

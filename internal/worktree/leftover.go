@@ -52,6 +52,11 @@ func (r *Repository) Discard(ctx context.Context, path string) (branches []strin
 	if err != nil {
 		return nil, err
 	}
+	e, err := r.edit(ctx, r.root) // takes back half a merge, while the records for that are there
+	if err != nil {
+		return nil, err
+	}
+	e.close()
 	return r.dismantle(ctx, own, c, removeAll)
 }
 

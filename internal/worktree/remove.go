@@ -116,7 +116,7 @@ func (r *Repository) dismantle(ctx context.Context, own layout, c child, removeF
 		return kept, err
 	}
 	// The baseline goes ahead of the record, so that no new worktree inherits it.
-	for _, path := range []string{c.patchPath(), r.childPath(c.Path, "baseline"), r.childPath(c.Path, "written"), r.childPath(c.Path)} {
+	for _, path := range []string{c.patchPath(), r.intentPath(c.Path), r.childPath(c.Path, "baseline"), r.childPath(c.Path, "written"), r.childPath(c.Path)} {
 		if err := removeAll(path); err != nil {
 			return kept, err
 		}
