@@ -23,6 +23,9 @@ type work struct {
 }
 
 func (r *Repository) work(ctx context.Context, c child) (w work, err error) {
+	if err := r.finishReply(ctx, c); err != nil {
+		return w, err
+	}
 	if w.base, err = r.baseline(c.Path); err != nil {
 		return w, err
 	}

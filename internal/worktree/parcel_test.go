@@ -5,6 +5,7 @@ package worktree
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -365,6 +367,42 @@ func TestUnpackingSurvivesACrashAtEveryGitCall(t *testing.T) {
 		f.unpacked(spec, readRegular(filepath.Join(f.base, "bundle")))
 		f.equal(fmt.Sprint("files after call ", nth), f.contents(spec.Path), want)
 		f.equal(fmt.Sprint("git after call ", nth), f.shIn(spec.Path, gitView), view)
+	}
+}
+
+func TestHalfAReplyIsNeverMerged(t *testing.T) {
+	victim(t, func(f *fixture, mishap string) {
+		spec := f.spec(mishap)
+		if mishap == "crash" {
+			f.wrapGit(`case "$*" in *'--batch '*) head -1 | git "$@"; until [ -s ` + spec.Path + `/a ]; do sleep 0.01; done; kill -9 $PPID; exit;; esac`)
+		} else { // as on a full disk, the write of big stops midway
+			f.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 64 << 10, Max: 64 << 10}))
+		}
+		_, unpack := f.Unpack(t.Context(), spec, bytes.NewReader(readRegular(filepath.Join(f.base, "bundle"))))
+		_, _, patch := f.Patch(t.Context(), spec)
+		_, merge := f.Merge(t.Context(), spec)
+		_, remove := f.Remove(t.Context(), spec)
+		for name, err := range map[string]error{"Unpack": unpack, "Patch": patch, "Merge": merge, "Remove": remove} {
+			if !errors.Is(err, syscall.EFBIG) {
+				t.Errorf("%s gave %v", name, err)
+			}
+		}
+		if !t.Failed() {
+			die()
+		}
+	})
+	for _, mishap := range []string{"crash", "full"} {
+		before := files{"gone": "g", "z": "z"}
+		f := committed(t, before)
+		w, spec := f.worker(), f.isolate(f.spec(mishap))
+		c := w.take(spec)
+		f.plant(f.base, files{"bundle": string(w.reply(c, "rm gone; echo 1 >a; yes | head -c 100000 >big; echo 2 >z; git add .; git commit -qm far"))})
+		f.crash(mishap)
+		f.holds(before)
+		f.equal("half-way after "+mishap, []bool{exists(spec.Path + "/gone"), f.contents(spec.Path)["z"] == "z"}, []bool{false, true})
+		f.equal("merged after "+mishap, f.merged(spec).Files, []string{"a", "big", "gone", "z"})
+		f.holds(w.contents(c.Root))
+		f.equal("kept after "+mishap, f.removed(spec), Removal{Branches: []string{spec.Branch}})
 	}
 }
 

@@ -23,7 +23,7 @@ type arrivals struct {
 	// Reached holds, for each parcel, the commit that the worktree has been brought to from it.
 	Reached map[string]string
 	Done    []string
-	// Underway is a reply that is being written out. It is finished before anything else.
+	// Underway is a reply that is not all written out. It is finished before anything else.
 	Underway string
 	// Others are the branches made for commits that the worktree's own lacks.
 	Others []string
@@ -38,7 +38,17 @@ func (r *Repository) otherBranches(c child) []string {
 
 func (in *inbox) save() error { return save(in.repo.childPath(in.Path, "arrivals"), in.arrivals) }
 
-// openInbox finishes what a crash cut off. The caller holds the worktree's lock.
+// finishReply fails if the worktree holds part of a reply, and the rest cannot be written.
+func (r *Repository) finishReply(ctx context.Context, c child) error {
+	var a arrivals
+	_, err := load(r.childPath(c.Path, "arrivals"), &a)
+	if err == nil && a.Underway != "" {
+		_, err = r.openInbox(ctx, c)
+	}
+	return err
+}
+
+// openInbox finishes what a crash or a failed write cut off. The caller holds the worktree's lock.
 func (r *Repository) openInbox(ctx context.Context, c child) (*inbox, error) {
 	in := &inbox{child: c, repo: r, arrivals: arrivals{Reached: map[string]string{}}}
 	own, err := r.locate(ctx)
@@ -59,13 +69,16 @@ func (r *Repository) openInbox(ctx context.Context, c child) (*inbox, error) {
 	for _, lock := range []string{c.GitDir + "/index.lock", c.GitDir + "/HEAD.lock", own.commonDir + "/refs/heads/" + c.Branch + ".lock"} {
 		_ = os.Remove(lock)
 	}
-	_, err = in.accept(ctx, in.Underway)
-	return in, err
+	if _, err := in.accept(ctx, in.Underway); err != nil {
+		return nil, fmt.Errorf("the worktree has only part of a worker's changes, and the rest cannot be written: %w", err)
+	}
+	return in, nil
 }
 
 // Unpack brings what a worker changed into the worktree that was sealed for it:
 // files, index and commits. It returns what the worker could not send. A reply
-// counts once, and replaces any earlier reply to the same parcel.
+// counts once, and replaces any earlier reply to the same parcel. One that is
+// cut off while it is written is finished before the worktree is next used.
 func (r *Repository) Unpack(ctx context.Context, spec Spec, bundle io.Reader) ([]Left, error) {
 	c, unlock, err := r.holdReady(ctx, spec.Path)
 	if err != nil {
@@ -126,10 +139,11 @@ func (in *inbox) accept(ctx context.Context, id string) ([]Left, error) {
 	if err = in.writeFiles(ctx, d.files); err == nil && (len(parents) > 1 || len(d.index) > 0 || in.Reached[parcel] != parcel) {
 		err = in.writeHistory(ctx, parcel, note.Head, parents[1:], d.index)
 	}
-	if in.Underway = ""; err == nil {
-		in.Reached[parcel], in.Done = id, append(in.Done, id)
+	if err != nil {
+		return nil, err
 	}
-	return note.Left, errors.Join(err, in.save())
+	in.Underway, in.Reached[parcel], in.Done = "", id, append(in.Done, id)
+	return note.Left, in.save()
 }
 
 // difference is what takes a worktree from one commit to another. An entry that goes has no id.
