@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/tutti/tutti/internal/excerpt"
@@ -15,47 +14,19 @@ import (
 // The search for a project's .env files reaches apps/web/.env, and lists so many folders at most.
 const dotenvDepth, dotenvFolders = 2, 200
 
-const (
-	// formerSecrets is how many of those that a file no longer holds stay redacted.
-	formerSecrets = 100
-	// longestName bounds how much a mark can lengthen a result.
-	longestName = 64
-)
+// longestName bounds how much a mark can lengthen a result.
+const longestName = 64
 
-// dotenvs holds the secrets in the files that builds must read, and so no
-// sandbox can hide, but that no model has to see.
-type dotenvs struct {
-	mu    sync.Mutex
-	files []dotenv // nil before the first look
-}
-
-type dotenv struct {
-	path    string
-	info    os.FileInfo
-	secrets []secret
-}
-
-func (d *dotenvs) secrets(config Config) (all []secret) {
+// dotenvs returns the files that builds must read, and so no sandbox can hide,
+// but whose secrets no model has to see.
+func dotenvs(config Config) (files []source) {
 	if config.Project == "" {
 		return nil
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.files == nil {
-		for _, path := range findDotenvs(config) {
-			d.files = append(d.files, dotenv{path: path})
-		}
+	for _, path := range findDotenvs(config) {
+		files = append(files, source{path: path, read: func() []secret { return secretsIn(readSmall(path), config.KeepEnv) }})
 	}
-	for i := range d.files {
-		f := &d.files[i]
-		if info, err := os.Stat(f.path); err == nil && (f.info == nil || info.Size() != f.info.Size() || !info.ModTime().Equal(f.info.ModTime())) {
-			now := secretsIn(readSmall(f.path), config.KeepEnv)
-			former := slices.DeleteFunc(f.secrets, func(s secret) bool { return slices.Contains(now, s) }) // a diff still shows them
-			f.info, f.secrets = info, append(now, former[:min(len(former), formerSecrets)]...)
-		}
-		all = append(all, f.secrets...) // also those of a file that has been moved
-	}
-	return all
+	return files
 }
 
 func findDotenvs(config Config) []string {

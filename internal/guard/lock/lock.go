@@ -47,7 +47,7 @@ type Lock struct {
 	config    Config
 	variables func() *variables
 	scratch   scratch
-	dotenvs   dotenvs
+	sources   sources
 	// began is when the first locked command was about to start.
 	began func() time.Time
 

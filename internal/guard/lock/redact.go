@@ -13,10 +13,7 @@ func (s secret) mark() string { return markStart + s.name + "]" }
 
 // secrets returns the keys and secret variables, longest first.
 func (l *Lock) secrets() []secret {
-	v := variables{secrets: slices.Concat(l.variables().secrets, l.dotenvs.secrets(l.config))}
-	for _, key := range storedKeys(l.config.Hidden) { // afresh, for a login since the session began
-		v.conceal(key.name, key.value)
-	}
+	v := variables{secrets: slices.Concat(l.variables().secrets, l.sources.secrets(l.config))}
 	if l.config.Fetched != nil {
 		for name, value := range l.config.Fetched() {
 			v.conceal(name, value)
@@ -36,6 +33,9 @@ func (l *Lock) Secrets() (values []string) {
 
 // Redact replaces the values of keys and secret variables in text.
 func (l *Lock) Redact(text string) string {
+	if text == "" { // as most results' patches are
+		return text
+	}
 	var pairs []string
 	for _, s := range l.secrets() {
 		if strings.Contains(text, s.value) {

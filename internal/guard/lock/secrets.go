@@ -28,9 +28,9 @@ func sortVariables(config Config) *variables {
 	// An empty list must not be nil, which would make a command inherit all.
 	v := &variables{values: make(map[string]string, len(config.Environ)), locked: []string{}, unlocked: []string{}}
 	var keys []string
-	for _, key := range storedKeys(config.Hidden) {
-		if v.conceal(key.name, key.value) {
-			keys = append(keys, key.value)
+	for _, file := range storedKeys(config.Hidden) {
+		for _, key := range file.read() {
+			v.secrets, keys = append(v.secrets, key), append(keys, key.value)
 		}
 	}
 	for _, entry := range config.Environ {

@@ -3,7 +3,6 @@ package lock
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tutti/tutti/internal/config"
 	"github.com/tutti/tutti/internal/guard"
@@ -12,18 +11,25 @@ import (
 // hubToken is the file of the hub's bearer token. Commands can reach the hub.
 const hubToken = "hub.token" //nolint:gosec // a file's name
 
-// storedKeys returns the keys that 'tutti login' has put in one of the folders.
-func storedKeys(folders []string) (keys []secret) {
+// storedKeys returns the files in which 'tutti login' and the hub keep keys.
+func storedKeys(folders []string) (files []source) {
 	for _, folder := range slices.Compact(slices.Clone(folders)) {
-		stored, _ := config.ReadKeys(folder) // no session starts with a mistake in the file
-		for provider, key := range stored {
-			keys = append(keys, secret{"stored " + provider + " key", key})
+		logins := func() []secret {
+			var v variables
+			stored, _ := config.ReadKeys(folder) // no session starts with a mistake in the file
+			for provider, key := range stored {
+				v.conceal("stored "+provider+" key", key)
+			}
+			return v.secrets
 		}
-		if token := strings.TrimSpace(readSmall(filepath.Join(folder, hubToken))); token != "" {
-			keys = append(keys, secret{"hub token", token})
+		token := func() []secret {
+			var v variables
+			v.conceal("hub token", readSmall(filepath.Join(folder, hubToken)))
+			return v.secrets
 		}
+		files = append(files, source{path: filepath.Join(folder, config.KeyFile), read: logins}, source{path: filepath.Join(folder, hubToken), read: token})
 	}
-	return keys
+	return files
 }
 
 // keyFiles returns where those keys really are. Hiding their folder is not
