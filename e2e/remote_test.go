@@ -172,6 +172,24 @@ func TestRemoteAgentsThatWaitedForAWorkerStillKeepToMaxAgents(t *testing.T) {
 	occurs(t, 3, heard(w.last("LEAD")), `status="done"`)
 }
 
+func TestARemoteAgentGivesUpItsSlotWhenItsLastWorkerLeaves(t *testing.T) {
+	w := songWorld(t)
+	w.play(
+		agent("LEAD", do(spawn("KID", "on", "w1"), spawn("LOCAL")), say("ok")),
+		agent("KID", w.after(asked("LOCAL", 1), say("report"))), agent("LOCAL", say("local work")),
+	)
+	_, m := w.w1()
+	p := w.start("--max-agents", "1", "LEAD")
+	w.await(asked("KID", 1))
+	m.signal(syscall.SIGTERM)
+	w.await(m.said("a second signal", 1))
+	m.signal(syscall.SIGTERM).exits(0)
+	w.await(asked("LOCAL", 1))
+	m.join()
+	p.exits(0)
+	occurs(t, 2, heard(w.last("LEAD")), `status="done"`)
+}
+
 func TestMessagesReachARemoteAgentInItsTurnAndAfterIt(t *testing.T) {
 	w := songWorld(t)
 	w.play(

@@ -33,6 +33,8 @@ const (
 	piece   = 256 << 10
 	maxBody = 256 << 20
 	maxJob  = 4 << 30
+	// strandedEvery is how often the hub looks for jobs that have no worker within reach.
+	strandedEvery = 2 * time.Second
 	// keep is how long a job that no owner asks about, or a worker that is away, is remembered.
 	keep = 7 * 24 * time.Hour
 )
@@ -122,11 +124,16 @@ const (
 	Released Kind = "released"
 	// Done says that no further attempt will be made.
 	Done Kind = "done"
+	// Stranded says that the attempt's worker is out of reach or, with no attempt, that no
+	// worker could take the job. It is not stored, and is repeated while it holds.
+	Stranded Kind = "stranded"
+	// Reached follows the last Stranded, and may be lost.
+	Reached Kind = "reached"
 )
 
 // Report is news of a job, for its owner.
 type Report struct {
-	// Seq grows, with gaps. It is 0 if the report is Live.
+	// Seq grows, with gaps. It is 0 if the report is not stored.
 	Seq     uint64
 	Kind    Kind
 	Worker  string

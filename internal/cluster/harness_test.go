@@ -127,11 +127,22 @@ func (s *site) offer(id, label string) *Job {
 	return j
 }
 
+// reports leaves out the hub's word on whether the job is stranded, which comes by the clock.
+func (s *site) reports(j *Job, after uint64) iter.Seq2[Report, error] {
+	return func(yield func(Report, error) bool) {
+		for r, err := range j.Reports(s.ctx, after) {
+			if r.Kind != Stranded && r.Kind != Reached && !yield(r, err) {
+				return
+			}
+		}
+	}
+}
+
 // story is a job's stored reports up to its Done, in short.
 func (s *site) story(j *Job) string {
 	s.t.Helper()
 	var told []string
-	for r, err := range j.Reports(s.ctx, 0) {
+	for r, err := range s.reports(j, 0) {
 		check(s.t, err)
 		if told = append(told, strings.TrimSpace(string(r.Kind)+" "+r.Worker+string(rune('0'+r.Attempt))+" "+string(r.Body))); r.Kind == Done {
 			break

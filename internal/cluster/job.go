@@ -30,6 +30,8 @@ type job struct {
 	recorded int
 	// asked is when an owner last did. Only mu guards it.
 	asked time.Time
+	// stranded says that its owner may have been told so. Only tend uses it.
+	stranded bool
 }
 
 // attempt is stored in the report that begins it.
@@ -79,7 +81,7 @@ func (x *exchange) load(ctx context.Context) error {
 			return err
 		}
 		id, _ := jobOf(m.Subject)
-		x.jobs[id] = &job{id: id, size: 1, asked: m.Time}
+		x.jobs[id] = &job{id: id, size: 1, asked: m.Time, stranded: true}
 		if last, err := s.log.GetLastMsgForSubject(ctx, s.subject("log", token(id), ">")); err == nil {
 			x.jobs[id].asked = last.Time
 		}

@@ -32,7 +32,7 @@ func TestAJobIsOfferedOrderedAndReportedOnce(t *testing.T) {
 	_, err := l.Get(s.ctx, "nothing")
 	is(t, err, ErrNoBlob)
 
-	order, report := pull(t, l.Orders(s.ctx)), pull(t, j.Reports(s.ctx, 0))
+	order, report := pull(t, l.Orders(s.ctx)), pull(t, s.reports(j, 0))
 	equal(t, string(order().Body), "build it")
 	check(t, j.Order(s.ctx, "more", nil))
 	equal(t, order().Key, "more")
@@ -42,7 +42,7 @@ func TestAJobIsOfferedOrderedAndReportedOnce(t *testing.T) {
 	check(t, l.Put(s.ctx, "base", strings.NewReader("changed")))
 	check(t, l.Report(s.ctx, []byte("two")))
 	check(t, l.Done(s.ctx))
-	equal(t, string(pull(t, j.Reports(s.ctx, one.Seq))().Body), "two")
+	equal(t, string(pull(t, s.reports(j, one.Seq))().Body), "two")
 	equal(t, text(j.Get(s.ctx, 1, "base")), "changed")
 
 	s.restart(0)
@@ -52,13 +52,32 @@ func TestAJobIsOfferedOrderedAndReportedOnce(t *testing.T) {
 	equal(t, s.story(j), "taken w1, said w1 one, said w1 two, done w1")
 }
 
+func TestAnOwnerHearsWhileItsJobIsStranded(t *testing.T) {
+	s := newSite(t, long)
+	report := pull(t, s.offer("j", "w").Reports(s.ctx, 0))
+	await := func(kind Kind, attempt int) {
+		for r := report(); r.Kind != kind || r.Attempt != attempt; r = report() {
+		}
+	}
+	await(Stranded, 0)
+	w := s.worker("w", 1)
+	await(Taken, 1)
+	w.cut()
+	await(Stranded, 1)
+	await(Stranded, 1)
+	w.off.Store(false)
+	await(Reached, 1)
+	w.Close()
+	await(Stranded, 0)
+}
+
 func TestLiveReportsKeepTheirPlace(t *testing.T) {
 	s := newSite(t, long)
 	j := s.offer("j", "w")
 	l := s.worker("w", 1).take()
 	heard := make(chan Report)
 	go func() {
-		for r := range j.Reports(s.ctx, 0) {
+		for r := range s.reports(j, 0) {
 			select {
 			case heard <- r:
 			case <-s.ctx.Done():
@@ -99,7 +118,7 @@ func TestPayloadsPastAMessagesSizeSurviveRestarts(t *testing.T) {
 	equal(t, bytes.Equal(pull(t, l.Orders(s.ctx))().Body, body), true)
 	check(t, l.Put(s.ctx, "changes", io.MultiReader(bytes.NewReader(big[:1<<20]), restarter{s}, bytes.NewReader(big[1<<20:]))))
 	check(t, l.Report(s.ctx, body))
-	report := pull(t, j.Reports(s.ctx, 0))
+	report := pull(t, s.reports(j, 0))
 	report()
 	equal(t, bytes.Equal(report().Body, body), true)
 	equal(t, text(j.Get(s.ctx, 1, "changes")) == string(big), true)

@@ -113,19 +113,52 @@ func (x *exchange) watch(m *member) {
 	}
 }
 
-// tend cuts off revoked workers, and clears away what is old.
+// tend cuts off revoked workers, tells of stranded jobs, and clears away what is old.
 func (x *exchange) tend() {
 	x.sweep()
-	for often, seldom := time.Tick(x.tick()), time.Tick(time.Hour); ; {
+	for often, regularly, seldom := time.Tick(x.tick()), time.Tick(strandedEvery), time.Tick(time.Hour); ; {
 		select {
 		case <-x.life.Done():
 			return
 		case <-often:
 			x.expel()
+		case <-regularly:
+			for id, e := range x.strandings() {
+				x.announce(newsOf(id), e)
+			}
 		case <-seldom:
 			x.sweep()
 		}
 	}
+}
+
+// strandings returns, by job, what to tell the owners, so that none has to ask.
+func (x *exchange) strandings() map[string]entry {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	taken := map[string]bool{}
+	for name, m := range x.members {
+		if x.inTouch(m) && !m.draining && m.Slots > 0 {
+			for _, label := range append([]string{name}, m.Labels...) {
+				taken[label] = true
+			}
+		}
+	}
+	news := map[string]entry{}
+	for id, j := range x.jobs {
+		e, stranded := entry{Kind: Reached}, j.queued > 0 && !j.done && !taken[j.label]
+		if j.current != nil {
+			m := x.members[j.current.Worker]
+			e.By, stranded = j.current.signature(), m == nil || !x.inTouch(m)
+		}
+		if stranded {
+			e.Kind = Stranded
+		}
+		if stranded || j.stranded {
+			news[id], j.stranded = e, stranded
+		}
+	}
+	return news
 }
 
 func (x *exchange) expel() {

@@ -33,7 +33,7 @@ func (t talk) say(ctx context.Context, key string, body []byte) error {
 }
 
 // hear yields what the other side has said after a cursor, and then follows it. The
-// hub publishes each live entry on the subject, and the Seq of each stored one.
+// hub publishes on the subject the Seq of each stored entry, and any other whole.
 func (t talk) hear(ctx context.Context, subject string, after uint64) iter.Seq2[entry, error] {
 	return func(yield func(entry, error) bool) {
 		h := hearer{talk: t, cursor: after, yield: yield}
@@ -99,7 +99,7 @@ func (h *hearer) catchUp(ctx context.Context, news chan *nats.Msg) (err error) {
 
 func (h *hearer) take(ctx context.Context, m *nats.Msg) (err error) {
 	var e entry
-	if e.body, err = unpack(m.Data, &e); err == nil && e.Kind == Live {
+	if e.body, err = unpack(m.Data, &e); err == nil && e.Seq == 0 {
 		return h.pass(e)
 	}
 	for more := true; more && err == nil && h.cursor < e.Seq; {

@@ -85,12 +85,12 @@ type follower struct {
 	epoch       string
 	shown, live int
 	work        func() (Work, error)
+	// missed says that the attempt's worker was said to be out of reach.
+	missed bool
 
 	answering sync.WaitGroup
 	mu        sync.Mutex
 	calls     map[string]context.CancelFunc // of the current attempt
-	recording sync.Mutex
-	recorded  chat.Remote // at, for other goroutines
 }
 
 // see follows the job whenever a worker with its label is there, and rests when none is.
@@ -110,7 +110,6 @@ func (f *follower) see(ctx context.Context, fresh bool) (outcome chat.Outcome, e
 
 func (f *follower) follow(ctx context.Context) (chat.Outcome, error) {
 	f.epoch = rand.Text()
-	f.recorded = f.at
 	ctx, stop := context.WithCancelCause(ctx)
 	defer f.answering.Wait()
 	defer stop(nil)
@@ -140,7 +139,6 @@ func (f *follower) follow(ctx context.Context) (chat.Outcome, error) {
 			}
 		}
 	})
-	f.answering.Go(func() { stop(f.watch(ctx)) })
 	outcome, err := f.read(ctx)
 	return outcome, cmp.Or(context.Cause(ctx), err)
 }
@@ -185,6 +183,10 @@ func (f *follower) read(ctx context.Context) (chat.Outcome, error) {
 		switch current := news.Attempt == f.at.Attempt; {
 		case news.Kind == cluster.Taken || news.Kind == cluster.Released && current:
 			f.move(news)
+		case (news.Kind == cluster.Stranded || news.Kind == cluster.Reached) && current:
+			if err := f.strand(ctx, news.Kind == cluster.Stranded); err != nil {
+				return chat.Outcome{}, err
+			}
 		case news.Kind == cluster.Done && current:
 			return chat.Outcome{Status: chat.Failed, Cause: "worker " + news.Worker + " ended it with no result that can be read"}, nil
 		case len(news.Body) > maxReport || json.Unmarshal(news.Body, &r) != nil:
@@ -204,10 +206,7 @@ func (f *follower) read(ctx context.Context) (chat.Outcome, error) {
 }
 
 func (f *follower) record(seq uint64, e chat.Event) {
-	f.recording.Lock()
-	defer f.recording.Unlock()
 	f.at.Seq = seq
-	f.recorded = f.at
 	e.Remote = new(f.at)
 	f.owner.Record(e)
 }
@@ -220,7 +219,7 @@ func (f *follower) move(news cluster.Report) {
 	}
 	f.mu.Unlock()
 	text := "running on worker " + news.Worker
-	switch f.at.Worker, f.at.Attempt = news.Worker, news.Attempt; {
+	switch f.at.Worker, f.at.Attempt, f.missed = news.Worker, news.Attempt, false; {
 	case news.Kind == cluster.Released:
 		f.at.Worker, f.at.Attempt = "", 0
 		text = fmt.Sprintf("worker %s has gone, so it waits for one with the label %q", news.Worker, f.label)
