@@ -294,6 +294,31 @@ func TestARemoteAgentHasOnlyWhatBothMachinesAllow(t *testing.T) {
 	m.checkTidy()
 }
 
+func TestARemoteAgentUsesTheWorkersMCPServers(t *testing.T) {
+	w := songWorld(t)
+	w.configure("mcp:", w.stdioServer("db"), w.stdioServer("owners"))
+	w.play(agent("LEAD", do(away("KID")), say("ok")),
+		each("KID", call("mcp__db__env"), through(call("mcp__db__change", "id", 1)), call("mcp__db__wipe"), call("mcp__db__fail"),
+			call("mcp__workers__look"), call("mcp__owners__look"), call("mcp", "query", "look")))
+	hub, m := w.w1("mcp:", w.stdioServer("db"), w.stdioServer("workers"))
+	w.tutti("mcp", "list").exits(0) // so that the owner offers the tools by name, however slowly a server starts
+	for range 2 {
+		p := w.run("--deny", "mcp__db__fail", "LEAD")
+		got := results(w.last("KID"))
+		for i, want := range []string{"MACHINE=w1", `ran change {"id":1}`, "nobody is there", "denies", "mcp__workers__look", "mcp__owners__look", "mcp__db__look"} {
+			has(t, got[i], want)
+		}
+		has(t, got[0], "CLAUDE_PROJECT_DIR="+m.home, "DB_PASSWORD=[redacted]")
+		lacks(t, got[0], "TUTTI_TOKEN", hub.token, "ANTHROPIC_API_KEY")
+		lacks(t, got[4]+got[5]+got[6], "ran look")
+		lacks(t, got[6], "workers", "owners")
+		equal(t, "refused", len(p.result.Refused), 2)
+	}
+	has(t, tools(w.last("KID")), "mcp__db__look")
+	equal(t, "lists of tools that the worker keeps", len(glob(m.home+"/mcp-tools/*.json")), 1)
+	m.checkTidy()
+}
+
 func TestRemoteAgentsShareTheTreesBudget(t *testing.T) {
 	w := songWorld(t)
 	kid := spawn("KID", "on", "w1")

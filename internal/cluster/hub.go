@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"crypto/rand"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -202,7 +203,10 @@ func (x *exchange) openOutside(ctx context.Context, id string) (err error) {
 	if x.opts.Credentials != "" {
 		options = append(options, nats.UserCredentials(x.opts.Credentials))
 	}
-	if x.outside, err = nats.Connect(strings.Join(x.opts.URLs, ","), options...); err != nil {
+	x.outside, err = nats.Connect(strings.Join(x.opts.URLs, ","), options...)
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return fmt.Errorf("cannot connect to the NATS cluster: %w; add its authority to the system's, or on Linux name it in SSL_CERT_FILE for 'tutti serve'", err)
+	} else if err != nil {
 		return fmt.Errorf("cannot connect to the NATS cluster: %w; check hub.nats.urls and hub.nats.credentials", err)
 	}
 	for began, pause := time.Now(), new(backoff); ; {
@@ -246,6 +250,9 @@ func (x *exchange) step() (context.Context, context.CancelFunc) {
 }
 
 func (x *exchange) complain(doing string, err error) {
+	if errors.Is(err, nats.ErrReconnectBufExceeded) { // there is no such buffer
+		err = errors.New("no server of the NATS cluster is connected")
+	}
 	if err != nil && x.life.Err() == nil {
 		x.opts.Warn(doing + ": " + err.Error())
 	}

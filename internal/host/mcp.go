@@ -38,7 +38,9 @@ func (h *Host) startMCP() error {
 	}
 	opts, err := h.mcpOptions(h.lock, h.shell)
 	if err == nil {
-		opts.Forms = h.questions
+		if opts.Forms = h.questions; h.Guest != nil {
+			opts.Project = h.Guest.Work.Parcel.Repo
+		}
 		h.mcp.Servers = mcp.Start(opts)
 	}
 	return err

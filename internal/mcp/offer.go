@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -77,7 +78,7 @@ func (ss *Servers) Offer(usable Usable) (specs []chat.ToolSpec) {
 }
 
 func (s *server) offerFile() string {
-	return filepath.Join(s.opts.State, "mcp-tools", digest(s.opts.Dir+"\x00"+s.name)+".json")
+	return filepath.Join(s.opts.State, "mcp-tools", digest(cmp.Or(s.opts.Project, s.opts.Dir)+"\x00"+s.name)+".json")
 }
 
 func (s *server) settingsDigest() string {

@@ -29,6 +29,8 @@ type Options struct {
 	Environ []string
 	// State is the folder that holds the logins, and the tools of the last start.
 	State string
+	// Project, if set, is what those tools are kept under, in place of a Dir that is new each time.
+	Project string
 	// Redact takes the session's secrets out of text.
 	Redact func(string) string
 	// Warn is told of each server that fails, from any goroutine.
