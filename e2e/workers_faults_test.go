@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -187,7 +188,9 @@ func TestAStaleResultThatArrivesFirstIsIgnored(t *testing.T) {
 			return cluster.Endpoint{URL: hub.url, Token: hub.token, Client: hub.client}, nil
 		}, cluster.WorkerInfo{Name: name, Labels: []string{"linux"}, Slots: 1}, func(error) {})
 		t.Cleanup(worker.Close)
-		lease, err := worker.Take(t.Context())
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		lease, err := worker.Take(ctx)
 		must(t, err)
 		return worker, lease
 	}

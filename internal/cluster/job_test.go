@@ -71,6 +71,19 @@ func TestAnOwnerHearsWhileItsJobIsStranded(t *testing.T) {
 	await(Stranded, 0)
 }
 
+func TestAJobThatADrainingWorkerHandsBackGoesToAnother(t *testing.T) {
+	s := newSite(t, long)
+	s.offer("j", "linux")
+	l := s.worker("a", 2, "linux").take()
+	s.worker("b", 1, "linux")
+	_, err := l.ask(s.ctx, request{Op: opSettle, entry: entry{Kind: Released}, Draining: true}) // ahead of any beat that says so
+	check(t, err)
+	report := pull(t, s.reports(s.owner.Job("j"), 0))
+	equal(t, report().Kind, Taken)
+	equal(t, report().Kind, Released)
+	equal(t, report().Worker, "b")
+}
+
 func TestLiveReportsKeepTheirPlace(t *testing.T) {
 	s := newSite(t, long)
 	j := s.offer("j", "w")

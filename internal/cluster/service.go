@@ -128,10 +128,12 @@ func (x *exchange) answerOwner(r request) (a answer, err error) {
 
 // answerWorker lets a worker write to a job that it has had, and read one that it has.
 func (x *exchange) answerWorker(m *member, r request) (a answer, err error) {
-	if r.Op == opLeave {
+	if r.Op == opLeave || r.Draining { // its next beat may come too late to keep it from what it hands back
 		x.mu.Lock()
 		m.draining = true
 		x.mu.Unlock()
+	}
+	if r.Op == opLeave {
 		x.releaseAll(func(held *attempt) bool { return held.by(m) })
 		return a, nil
 	}
