@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,10 +78,28 @@ func applyEdit(content string, in editInput, room int) (edited, report string, e
 	if len(starts) > 1 && !in.ReplaceAll {
 		return "", "", fmt.Errorf("old_string matches %d places, at %s; add nearby lines to make it unique, or set replace_all", len(starts), where)
 	}
+	if at := slices.IndexFunc(starts, func(start int) bool { return misindents(doc.text[:start], old, replacement) }); at >= 0 {
+		line := doc.lineAt(starts[at])
+		return "", "", fmt.Errorf("old_string has only part of its line's indentation, so other lines would be indented wrongly; copy it exactly from the nearest text:\n%s",
+			quote(splitLines(doc.text)[line-1:line], line, room))
+	}
 	if len(content)+len(starts)*(len(replacement)-len(old)) > maxChangeBytes {
 		return "", "", fmt.Errorf("that would make the file larger than %d MiB; replace fewer places, or use a command", maxChangeBytes>>20)
 	}
 	return doc.replace(starts, old, replacement), fmt.Sprintf("%s, at %s.", plural(len(starts), "replacement"), where), nil
+}
+
+// misindents reports whether old, found after before, is one line that matches
+// only because it is indented too little, in an edit that adds or removes lines.
+// Those would not get the indentation that the match leaves out.
+func misindents(before, old, replacement string) bool {
+	line := strings.TrimSuffix(old, "\n")
+	if indent := indentOf(line); indent == "" || indent == line || strings.Contains(line, "\n") ||
+		strings.Count(old, "\n") == strings.Count(replacement, "\n") {
+		return false
+	}
+	rest := strings.TrimRight(before, " \t")
+	return len(rest) < len(before) && (rest == "" || strings.HasSuffix(rest, "\n"))
 }
 
 func occurrences(text, part string, overlapping bool) (starts []int) {

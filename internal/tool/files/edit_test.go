@@ -25,6 +25,9 @@ func TestEdit(t *testing.T) {
 		{"curly quotes and dollars", `say "hi"`, `"hi"`, "“hi” ‘$1’", "say “hi” ‘$1’"},
 		{"exact beats tolerant", "a  b\na b\n", "a b", "c", "a  b\nc\n"},
 		{"one tab short", "\t\tif a {\n\t\t\tb\n\t\t}\n", "\tif a {\n\t\tb\n\t}", "\tif a {\n\t\tb\n\n\t\tc\n\t}", "\t\tif a {\n\t\t\tb\n\n\t\t\tc\n\t\t}\n"},
+		{"one line, one tab short", "\t\ta\n", "\ta", "\tb", "\t\tb\n"},
+		{"a match that starts after the indentation", "\t\ta\n", "a", "a\n\t\tb", "\t\ta\n\t\tb\n"},
+		{"a match that starts inside a line", "\ta,  b\n", " b", "\n\tb", "\ta, \n\tb\n"},
 		{"one tab too many", "\ta\n\tb\n", "\t\ta\n", "\t\tx\n\t\t\ty\n", "\tx\n\t\ty\n\tb\n"},
 		{"spaces for tabs", "\tif a {\n\t}\n", "    if a {\n    }", "    if a {\n        b\n    }", "\tif a {\n\t\tb\n\t}\n"},
 		{"tabs for spaces", "    a:\n        b\n", "\ta:\n\t\tb", "\ta:\n\t\tc", "    a:\n        c\n"},
@@ -51,6 +54,8 @@ func TestEditRefusals(t *testing.T) {
 		{long, "some", "z", "matches 500 places, at lines 1, 2,"},
 		{"\tx\n\t\tx\n", "  x", "z", "matches 2 places, at lines 1, 2"},
 		{"if a:\n    b\nc\n", "if a:\n    b\n    c", "if a:\n    b\n    d", "nearest text:\n1\tif a:\n2\t    b\n3\tc\n"},
+		{"if a:\n\t\treturn 1\n", "\treturn 1", "\tx = 2\n\treturn x", "nearest text:\n2\t\t\treturn 1\n"},
+		{byteOrderMark + "    a\r\n    b\r\n", "  a\n", "", "only part of its line's indentation"},
 		{"\ta\n", "  a", "\ta", "nearest text:\n1\t\ta\n"},
 		{code, "func total(xs []int) int {\n\treturn sum(xs)", "z", "5\tfunc total(items []int) int {\n6\t\treturn sum(items)\n"},
 		{code, "6\t\treturn sum(items)", "z", "without line numbers"},
@@ -92,6 +97,9 @@ func TestEditChangesNoByteOutsideItsMatch(t *testing.T) {
 	for range 5000 {
 		before, match, after := byteOrderMark[:3*random.IntN(2)]+text(), text()+"@"+text(), text()
 		in := editInput{Old: unixEndings(match), New: unixEndings(text())}
+		if misindents(plain(before), in.Old, in.New) {
+			continue
+		}
 		got, _, err := applyEdit(before+match+after, in, 1000)
 		middle, keptBefore := strings.CutPrefix(got, before)
 		middle, keptAfter := strings.CutSuffix(middle, after)
