@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -86,6 +87,28 @@ func (c complaint) exceedsRate() bool { return strings.HasPrefix(c.message, "Req
 // isDailyQuota recognises a limit of Google's that no wait of minutes lifts.
 func (c complaint) isDailyQuota() bool {
 	return strings.Contains(c.detail.Get("details.#.violations.#.quotaId").Raw, "PerDay")
+}
+
+var statedDelay = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)try again in ((?:[\d.]+(?:h|ms|m|s))+)\b`)
+})
+
+// liftsAt returns when a rate limit ends, by what a server says in place of
+// Retry-After, or the zero time. Headers such as x-ratelimit-reset-tokens are no
+// use: they tell when an allowance is full again, long after a request would pass.
+func (c complaint) liftsAt(header http.Header, now time.Time) time.Time {
+	if match := statedDelay().FindStringSubmatch(c.message); match != nil { // OpenAI's and Groq's
+		if delay, err := time.ParseDuration(match[1]); err == nil {
+			return now.Add(delay)
+		}
+	}
+	stated := func(name string) string { // OpenRouter's, which it may put in the body
+		return cmp.Or(header.Get(name), c.detail.Get("metadata.headers."+name).String())
+	}
+	if ms, err := strconv.ParseInt(stated("X-RateLimit-Reset"), 10, 64); err == nil && stated("X-RateLimit-Remaining") == "0" && ms > now.UnixMilli() {
+		return time.UnixMilli(ms)
+	}
+	return time.Time{}
 }
 
 var statedWindow = sync.OnceValue(func() *regexp.Regexp {

@@ -109,6 +109,9 @@ func (m *remote) refusal(status int, header http.Header, body string) *setback {
 	if delay, err := time.ParseDuration(c.detail.Get("details.#(retryDelay).retryDelay").Str); err == nil && s.Retryable { // Google's
 		s.ResetAt = time.Now().Add(delay)
 	}
+	if s.ResetAt.IsZero() && s.Kind == chat.RateLimited && s.Retryable {
+		s.ResetAt = c.liftsAt(header, time.Now())
+	}
 	return s
 }
 

@@ -3,6 +3,7 @@ package provider
 import (
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -63,6 +64,31 @@ func TestErrorsAreClassified(t *testing.T) {
 			if f.Window != tc.window || f.Status != tc.status || len(f.Message) > 1000 || strings.Contains(f.Message, testKey) {
 				t.Errorf("%d %s: got %+v", tc.status, tc.body, f)
 			}
+		})
+	}
+}
+
+func TestAResetThatIsNotInRetryAfterCounts(t *testing.T) {
+	const inFiveHours = "946702800000" // by synctest's clock
+	for _, tc := range []struct {
+		header http.Header
+		body   string
+		says   string
+	}{
+		{nil, `{"error":{"message":"Rate limit reached on tokens per day. Please try again in 3h12m5.2s. Visit us."}}`, "(in 3h12m5s)"},
+		{nil, `{"error":{"message":"m","metadata":{"headers":{"X-RateLimit-Remaining":"0","X-RateLimit-Reset":"` + inFiveHours + `"}}}}`, "(in 5h0m0s)"},
+		{http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {inFiveHours}}, `{}`, "(in 5h0m0s)"},
+		{http.Header{"X-Ratelimit-Remaining": {"7"}, "X-Ratelimit-Reset": {inFiveHours}}, `{}`, "gave up after"},
+		{http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {"30"}}, `{}`, "gave up after"},
+		{http.Header{"Retry-After": {"7200"}}, `{"error":{"message":"Try again in 1s."}}`, "(in 2h0m0s)"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			r := inMemory(t, Options{Patience: time.Minute}, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				maps.Copy(w.Header(), tc.header)
+				w.WriteHeader(http.StatusTooManyRequests)
+				_, _ = io.WriteString(w, tc.body)
+			}))
+			newAgent(t, r, compatRef).fail(chat.RateLimited, tc.says)
 		})
 	}
 }
