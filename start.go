@@ -102,7 +102,7 @@ func (r *Runtime) Start(opts SessionOptions) (*Session, error) {
 		return nil, err
 	}
 	if opts.Resume != nil && r.store.Torn {
-		opts.Warn("the log ended in a damaged record, as after a crash in mid-write; it was left out, and all before it is kept")
+		opts.Warn("the log had a damaged record, as after a power cut; all before it is kept, and it and any later ones are lost")
 	}
 	var added []tool.Tool
 	for _, t := range opts.Tools {

@@ -33,12 +33,16 @@ func (w *world) junk(e *event) {
 	w.sql("UPDATE events SET data = ? WHERE id & 0xffffffff = ?", "{\"type\":\x01junk", e.Seq)
 }
 
-// crashAndTearTheLog kills a run after four reads, and cuts the journal in the
-// middle of its last frame. It returns the events that had been stored.
-func (w *world) crashAndTearTheLog() events {
+func (w *world) crashAfterFourReads() {
 	look := do(read("notes.txt"))
 	w.play(agent("LEAD", look, look, look, look, w.after(marked("resumed"), say("finished")), say("finished again")))
 	w.crashAt(allOf(asked("LEAD", 5), func(h *history) bool { return len(h.events.of("call_result")) == 4 }), "LEAD")
+}
+
+// crashAndTearTheLog kills a run, and cuts the journal in the middle of its last
+// frame. It returns the events that had been stored.
+func (w *world) crashAndTearTheLog() events {
+	w.crashAfterFourReads()
 	journal := w.read(w.database() + "-wal")
 	pageSize := int(binary.BigEndian.Uint32([]byte(journal[8:12])))
 	must(w.t, os.Truncate(w.database()+"-wal", int64(len(journal)-pageSize/2)))
@@ -59,6 +63,22 @@ func TestALogThatEndsInHalfARecordGivesAWarning(t *testing.T) {
 	w := newWorld(t)
 	w.crashAndTearTheLog()
 	has(t, w.run("--continue").stderr, "damaged record")
+}
+
+func TestJunkInTheMiddleOfTheJournalGivesAWarning(t *testing.T) {
+	t.Parallel()
+	for name, junk := range map[string]string{"intact": "", "damaged": "junk"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.crashAfterFourReads()
+			journal := []byte(w.read(w.database() + "-wal"))
+			copy(journal[len(journal)-3*(24+4096)-100:], junk)
+			w.write(w.database()+"-wal", string(journal))
+			p := w.run("--continue")
+			equal(t, "warned", strings.Contains(p.stderr, "damaged record"), junk != "")
+			equal(t, "answer", p.result.Text, "finished")
+		})
+	}
 }
 
 func TestJunkInPlaceOfAnyEventLosesOnlyThatEvent(t *testing.T) {

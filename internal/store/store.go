@@ -36,8 +36,8 @@ type Store struct {
 	db        *sql.DB
 	dir, path string
 	writer    writer
-	// Torn says that the journal ended in half a record when it was opened.
-	// SQLite leaves out the transaction that this belongs to.
+	// Torn says that the journal had a damaged record when it was opened. SQLite
+	// leaves out the transaction that this belongs to, and all later ones.
 	Torn bool
 }
 
@@ -64,10 +64,7 @@ func (s *Store) open() error {
 			return err
 		}
 	}
-	const header, frame = 32, 24 + 4096
-	if journal, err := os.Stat(s.path + "-wal"); err == nil {
-		s.Torn = journal.Size() > header && (journal.Size()-header)%frame != 0
-	}
+	s.Torn = isTorn(s.path + "-wal")
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.path), "/"), RawQuery: url.Values{
 		"_txlock": {"immediate"},
 		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(normal)"},
@@ -136,7 +133,11 @@ func (s *Store) explain(doing string, err error) error {
 	}
 	remedy := ""
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch failure.Code() & 0xff {
+		code := failure.Code() & 0xff
+		if failure.Code() == sqlite3.SQLITE_IOERR_SHORT_READ { // the file has lost its end
+			code = sqlite3.SQLITE_CORRUPT
+		}
+		switch code {
 		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
 			remedy = "; the disk may be full: free some space and try again, nothing stored is lost"
 		case sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT:

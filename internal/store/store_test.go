@@ -138,6 +138,19 @@ func TestAStoreThatCannotBeUsedIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestADatabaseThatLostItsEndIsCalledDamaged(t *testing.T) {
+	dir := t.TempDir()
+	s := must(Open(dir))
+	must(s.db.Exec("CREATE TABLE last AS SELECT randomblob(100000)"))
+	must(0, s.Close())
+	must(0, os.Truncate(s.path, must(os.Stat(s.path)).Size()-4000))
+	s = open(t, dir)
+	err := s.explain("read", s.db.QueryRow("SELECT * FROM last").Scan(new([]byte)))
+	if err == nil || !strings.Contains(err.Error(), "the file is damaged") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTheDatabaseIsPrivate(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("no permission bits")
