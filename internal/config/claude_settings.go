@@ -134,6 +134,10 @@ func (l *loader) readClaudeRules(field userfile.Field) error {
 		return nil
 	}
 	for _, item := range field.EachItem() {
+		if mended := claude.Mend(item.Text); restricts && item.Kind == userfile.Scalar && mended != item.Text {
+			l.ignore(true, item.Errorf("the %s rule %.80q does not end in ), and is read as %.80q; mend it", s.key, conceal("", item.Text), conceal("", mended)))
+			item.Value = &userfile.Value{Kind: userfile.Scalar, Text: mended}
+		}
 		rules, err := l.translate(item, restricts)
 		if err != nil {
 			l.ignore(restricts && !errors.Is(err, claude.ErrNoTool), item.Errorf("the %s rule %.80q is ignored: %v", s.key, conceal("", item.Text), err))

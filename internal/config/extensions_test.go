@@ -125,7 +125,7 @@ const claudeSettingsText = `{
     "ask": ["Bash(git push:*)"],
     "deny": [
       "Read(./.env)",
-      "Bash(rm"
+      "Bash(rm", "Bash(make clean),", "Bash()"
     ]
   },
   "statusLine": {"command": "x"},
@@ -139,10 +139,13 @@ const claudeSettingsText = `{
 func TestClaudeCodesDenyRulesHoldAtOnceAndTheRestAfterTrust(t *testing.T) {
 	for _, text := range []string{claudeSettingsText, "\uFEFF" + strings.ReplaceAll(claudeSettingsText, "\n", "\r\n")} {
 		places := setUp(t, nil, tree{"repo/.claude/settings.json": text, "repo/.mcp.json": `{"mcpServers": {"a": {"command": "a"}}}`})
-		want := changed(func(c *Config) { c.Deny, c.Ask = []string{"read(.env)"}, []string{"bash(git push:*)"} })
+		want := changed(func(c *Config) {
+			c.Deny, c.Ask = []string{"read(.env)", "bash(rm)", "bash(make clean)"}, []string{"bash(git push:*)"}
+		})
 		got, warnings := load(t, places)
 		same(t, want, got)
-		each(t, warnings, ".claude/settings.json, .mcp.json: what these", `:7: the deny rule "Bash(rm" is ignored`, `:13: hooks.PreToolUse has the type "prompt"`)
+		each(t, warnings, ".claude/settings.json, .mcp.json: what these", `:7: the deny rule "Bash(rm" does not end in ), and is read as "Bash(rm)"`,
+			`read as "Bash(make clean)"`, `"Bash()" is ignored`, `:13: hooks.PreToolUse has the type "prompt"`)
 
 		each(t, trust(t, places), ".claude/settings.json: allow: bash(make *)", "for Bash run guard", ".mcp.json: mcp.a: a")
 		report, err := Inspect(places)
@@ -150,7 +153,7 @@ func TestClaudeCodesDenyRulesHoldAtOnceAndTheRestAfterTrust(t *testing.T) {
 		want.Allow, want.Hooks = []string{"bash(make *)"}, []Hook{{Event: "PreToolUse", Matcher: "Bash", Command: "guard"}}
 		want.MCP = map[string]MCPServer{"a": {Transport: "stdio", Command: "a"}}
 		same(t, want, report.Config)
-		each(t, report.Ignored, `:3: the allow rule "NotebookEdit"`, ":7: the deny", ":10: statusLine is ignored", ":13: hooks", ":14: a hook for TeammateIdle")
+		each(t, report.Ignored, `:3: the allow rule "NotebookEdit"`, ":7: the deny", ":7: the deny", ":7: the deny", ":10: statusLine is ignored", ":13: hooks", ":14: a hook for TeammateIdle")
 
 		must(t, os.WriteFile(places.ClaudeProject().Path("settings.json"), []byte(strings.Replace(text, "make *", "*", 1)), 0o600))
 		want.Allow, want.Hooks = nil, nil
@@ -251,7 +254,7 @@ func TestWhichClaudeCodeServersStart(t *testing.T) {
 
 func TestARepositoryCannotPoseAsClaudeCodesHome(t *testing.T) {
 	got, _ := load(t, setUp(t, tree{"CLAUDE_CONFIG_DIR": "TOP/repo/.claude"}, tree{"repo/.claude/settings.json": claudeSettingsText}))
-	if got.Hooks != nil || len(got.Deny) != 1 {
+	if got.Hooks != nil || len(got.Deny) != 3 {
 		t.Errorf("hooks %v, deny %v", got.Hooks, got.Deny)
 	}
 }

@@ -20,6 +20,19 @@ type Origin struct {
 	Root, Dir, Home string
 }
 
+// Mend closes a rule's open parenthesis, or drops what follows the closing one,
+// so that a slip of the hand does not lift a restriction.
+func Mend(rule string) string {
+	switch text := strings.TrimSpace(rule); {
+	case !strings.Contains(text, "(") || strings.HasSuffix(text, ")"):
+		return rule
+	case strings.Count(text, "(") > strings.Count(text, ")"):
+		return text + ")"
+	default:
+		return text[:strings.LastIndex(text, ")")+1]
+	}
+}
+
 // Rules returns the rules of tutti's that mean what one of Claude Code's does.
 func Rules(rule string, from Origin) ([]string, error) {
 	name, rest, hasPattern := strings.Cut(strings.TrimSpace(rule), "(")
