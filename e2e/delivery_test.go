@@ -44,6 +44,17 @@ func TestWaitingOnAChildAndThenClosingItReportsOnce(t *testing.T) {
 	once(t, heard(w.last("LEAD")), "the report")
 }
 
+func TestACancelThatFollowsAWaitInOneReplyLetsTheChildFinish(t *testing.T) {
+	w := newWorld(t)
+	bothWait := func(h *history) bool { return len(h.events.of("call_waiting")) == 2 }
+	w.play(
+		agent("LEAD", do(spawn("KID")), do(jobs("wait", "id", "j1"), jobs("cancel", "id", "j1")), say("ok")),
+		agent("KID", w.after(bothWait, say("the report"))),
+	)
+	equal(t, "status", w.run("LEAD").only("job_ended", "j1").Outcome.Status, "done")
+	once(t, heard(w.last("LEAD")), "the report")
+}
+
 func TestChildrenThatEndDuringAToolCallAreAllInTheNextRequest(t *testing.T) {
 	w := newWorld(t)
 	ended := allOf(happened("job_ended", "j1"), happened("job_ended", "j2"), happened("job_ended", "j3"))
@@ -173,6 +184,7 @@ func TestDetachedJobsDoNotHoldTheRunAndStopWithIt(t *testing.T) {
 	for _, job := range []string{"j1", "j2", "j3"} {
 		equal(t, job, p.only("job_ended", job).Outcome.Status, "cancelled")
 	}
+	occurs(t, 3, heard(w.last("LEAD")), "It is stopped when your turn ends")
 	equal(t, "the answer again", w.run("--continue").result.Text, "finished")
 	equal(t, "requests", len(w.requests("LEAD")), 3)
 }

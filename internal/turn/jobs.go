@@ -55,11 +55,19 @@ func (s *State) startJob(owner *Agent, spec chat.JobSpec) *Job {
 	return s.Jobs[id]
 }
 
-func started(j *Job) string {
+func (s *State) started(j *Job) string {
 	if j.Detached {
-		return "Started detached job " + j.ID + "."
+		return "Started detached job " + j.ID + "." + s.detachedFate(j)
 	}
 	return "Started job " + j.ID + "."
+}
+
+// detachedFate warns an owner that no later turn will get a job's result (rules 5 and 9).
+func (s *State) detachedFate(j *Job) string {
+	if j.Owner == chat.Lead && !s.settings.OneTurn {
+		return ""
+	}
+	return " It is stopped when your turn ends; if you need its result, wait for it by its id."
 }
 
 // Spawn starts a sub-agent. The child, its job and the call's result or wait
@@ -124,7 +132,7 @@ func (s *State) announce(owner *Agent, c *Call, j *Job, wait bool) {
 	if wait {
 		s.wait(owner, c, j.ID)
 	} else {
-		s.answer(owner, c, chat.Block{Text: started(j)}, nil)
+		s.answer(owner, c, chat.Block{Text: s.started(j)}, nil)
 	}
 }
 
@@ -206,7 +214,7 @@ func (in Detach) happen(s *State) {
 		if !j.Detached {
 			s.emit(a, chat.Event{Type: chat.JobDetached, Job: j.ID})
 		}
-		s.say(a, c, "Job %s is detached: your turn will not wait for it.", j.ID)
+		s.say(a, c, "Job %s is detached: your turn will not wait for it.%s", j.ID, s.detachedFate(j))
 	}
 }
 
@@ -216,7 +224,8 @@ type CancelJob struct{ JobCall }
 func (in CancelJob) happen(s *State) {
 	if a, c, j := s.subject(in.JobCall); j != nil {
 		// A sub-agent whose work is landing has finished, and its result is a moment away.
-		if child := s.Agents[j.Agent]; j.End == 0 && (child == nil || !child.landing() || s.hasNews(child)) {
+		// A cancel that follows a wait for the same job means "and then close it".
+		if child := s.Agents[j.Agent]; j.End == 0 && !a.waitsFor(j) && (child == nil || !child.landing() || s.hasNews(child)) {
 			s.stopJob(j, chat.Cancelled, "its owner cancelled it")
 		}
 		s.wait(a, c, j.ID)
