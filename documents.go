@@ -18,7 +18,7 @@ func (r *Runtime) documents() (documents []recall.Document, err error) {
 		if version := skill.Record.Current(); !skill.Record.Retired() && !skill.Manual {
 			documents = append(documents, recall.Document{
 				Kind: recall.Skill, ID: skill.Name, Title: skill.Name + ": " + skill.Description, Text: skill.Text, Time: changed(skill.Path),
-				Agent: version.Agent, Trainer: version.Agent, Group: version.Group, Proven: skill.Record.Standing(time.Now()).Families,
+				Agent: version.Agent, Trainer: version.TrainerModel, Group: version.Group, Proven: skill.Record.Standing(time.Now()).Families,
 			})
 		}
 	}

@@ -106,6 +106,21 @@ func TestRecallKeepsToTheProjectAndPutsTheProvenFirst(t *testing.T) {
 	has(t, found[3], "colour")
 }
 
+func TestRecallFindsASkillByTheModelThatWroteIt(t *testing.T) {
+	w := newWorld(t)
+	home := memory.Open(config.Places{Home: w.home, Root: w.repo}, nil)
+	for trainer, draft := range map[string]memory.Draft{
+		gpt:    {Name: "feeding", Description: "Walrus food", Body: "Clams by the bucket."},
+		claude: {Name: "washing", Description: "Walrus baths", Body: "A hose and a long brush."},
+	} {
+		_, err := home.Learn(draft, memory.Origin{ID: trainer, Agent: "keeper", Model: claude, TrainerModel: trainer}, nil)
+		must(t, err)
+	}
+	found := w.prints("recall", "walrus", "--trainer", gpt, "--agent", "keeper")
+	has(t, found, "feeding")
+	lacks(t, found, "washing")
+}
+
 func TestASummaryOfRecallComesFromTheTrainerAndIsPaidFor(t *testing.T) {
 	const summing = "Sum up recall"
 	w := newWorld(t)

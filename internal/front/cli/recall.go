@@ -21,7 +21,7 @@ func recallCommand() *cobra.Command {
 		{"session", "only the session whose id starts so"},
 		{"agent", "only this team member or profile"},
 		{"outcome", "only what ended so, such as done or failed"},
-		{"trainer", "only skills from this trainer"},
+		{"trainer", "only skills that this model wrote, as PROVIDER/ID"},
 		{"group", "only skills of this group"},
 		{"since", "only since an age such as 12h or 7d, or a date"},
 	}
