@@ -131,6 +131,7 @@ func TestTheFallbackModelTakesOverWithAFreshBudget(t *testing.T) {
 				equal(t, "answer", p.result.Text, "finished")
 				equal(t, "the event's model", p.only("fallback").Text, fallback)
 				equal(t, "the event's kind", string(p.only("fallback").Failure.Kind), kind)
+				lacks(t, p.only("fallback").Failure.Message, "--fallback-model")
 				occurs(t, 2, heard(w.last("LEAD")), "the notes")
 			})
 		}

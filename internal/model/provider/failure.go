@@ -22,6 +22,9 @@ type setback struct {
 	sent   time.Time // when the request was, if the server answered it
 }
 
+// orFallBack ends a remedy. A request that has a fallback goes without it.
+const orFallBack = " or pass --fallback-model"
+
 func (s *setback) final(note string) *chat.Failure {
 	f := s.Failure
 	for _, part := range []string{note, s.remedy} {
@@ -83,9 +86,9 @@ func (m *remote) refusal(status int, header http.Header, body string) *setback {
 			s.remedy = fmt.Sprintf("raise that limit with the provider, or set models.%q.window below it", m.ref)
 		}
 	case chat.Overloaded:
-		cause, s.Retryable, s.remedy = "the server is overloaded", true, "try later, raise requests.patience or pass --fallback-model"
+		cause, s.Retryable, s.remedy = "the server is overloaded", true, "try later, raise requests.patience"+orFallBack
 	case chat.ServerError:
-		cause, s.Retryable, s.remedy = "the server failed", true, "try later or pass --fallback-model"
+		cause, s.Retryable, s.remedy = "the server failed", true, "try later"+orFallBack
 	default:
 		cause = "the request was rejected"
 		if c.status < 400 || c.status == http.StatusNotFound || c.status == http.StatusMethodNotAllowed {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/tutti/tutti/internal/chat"
@@ -57,6 +58,9 @@ func (m *remote) persist(ctx context.Context, body bodyFunc, req model.Request, 
 			return draft, ctx.Err()
 		}
 		if final != nil {
+			if req.HasFallback {
+				final.Message = strings.TrimSuffix(final.Message, orFallBack)
+			}
 			return draft, final
 		}
 		event := chat.Event{Type: chat.Retrying, Failure: new(failed.Failure), Retry: b.describe(failed.Kind, wait)}
