@@ -222,3 +222,12 @@ func TestSandboxEnvLetsThroughAnotherProvidersKey(t *testing.T) {
 	has(t, news(w.last("LEAD")), "GOOGLE_API_KEY", "GROQ_API_KEY")
 	lacks(t, news(w.last("LEAD")), "XAI_API_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY")
 }
+
+func TestTheMockEchoesWithNoKeyAndNoRequest(t *testing.T) {
+	w := newWorld(t)
+	w.env["ANTHROPIC_API_KEY"], w.env["OPENAI_API_KEY"] = "", ""
+	equal(t, "answer", w.run("--model", "mock/echo", "--max-cost", "1", "ping").result.Text, "You said: ping")
+	equal(t, "next answer", w.run("--continue", "pong").result.Text, "You said: pong")
+	w.write("twice.yaml", "steps:\n- {id: a, prompt: ping}\n- {id: b, needs: [a], prompt: '{{.steps.a.output}}!'}\n")
+	equal(t, "the flow's", w.prints("flow", "run", "twice.yaml", "--model", "mock/echo"), "You said: You said: ping!\n")
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tutti/tutti/internal/model"
+	"github.com/tutti/tutti/internal/model/mock"
 	"github.com/tutti/tutti/internal/outside"
 	"github.com/tutti/tutti/internal/turn"
 )
@@ -19,11 +20,19 @@ func (h *Host) model(ref, effort string) (model.Model, error) {
 	if h.Only != nil {
 		return h.Only, nil
 	}
+	if h.isMock(ref) {
+		return mock.Echo{}, nil
+	}
 	if outside.Names(ref) {
 		found, err := outside.Find(ref, h.Settings.Programs, h.Getenv)
 		return program{found, h, cmp.Or(effort, h.Settings.Effort)}, err
 	}
 	return h.models.ModelAt(ref, effort)
+}
+
+// isMock gives way to a provider of the user's with that name.
+func (h *Host) isMock(ref string) bool {
+	return ref == mock.Ref && h.Settings.Providers[mock.Provider].Protocol == ""
 }
 
 // Target returns a model that an agent of this session may run on.

@@ -19,7 +19,8 @@ func (h *Host) noteTools() []tool.Tool {
 }
 
 func (h *Host) trainer(ref string) (trainer, server string) {
-	if trainer = h.Settings.Trainer(ref); outside.Names(trainer) { // it would spend a subscription in the background
+	// A program would spend a subscription in the background, and a mock's work teaches nothing.
+	if trainer = h.Settings.Trainer(ref); outside.Names(trainer) || h.isMock(ref) || h.isMock(trainer) {
 		return "", ""
 	}
 	return trainer, h.models.Server(trainer)

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/tutti/tutti/internal/model/mock"
 )
 
 // service is what tells one provider from another.
@@ -189,6 +191,9 @@ func (o Options) service(name string) (*service, error) {
 	i := slices.Index(Protocols(), o.Providers[name].Protocol)
 	if slices.Contains(programs, name) {
 		return nil, errors.New("an installed program cannot be the trainer, or be probed; name a provider's model, as under learning.model")
+	}
+	if i < 0 && name == mock.Provider {
+		return nil, errors.New("the only mock is " + mock.Ref + ", and it cannot be the trainer, or be probed")
 	}
 	if i < 0 || !IsOwnName(name) {
 		return nil, fmt.Errorf("unknown provider %q; use one of %s", name, strings.Join(o.Names(), ", "))

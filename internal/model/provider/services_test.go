@@ -73,7 +73,7 @@ func TestEachProvidersAddressAndKey(t *testing.T) {
 func TestWhatAProviderStillNeedsIsNamed(t *testing.T) {
 	for ref, says := range map[string]string{
 		"bedrock/a": "set AWS_REGION", "vertex/a": "set ANTHROPIC_VERTEX_PROJECT_ID", "azure/a": "set AZURE_OPENAI_ENDPOINT", "groq/a": "set GROQ_API_KEY",
-		"keyed/a": "set MINE", "headed/a": "needs TEAM", "limited/a": `unknown provider "limited"`, "test/a": "unknown provider", "codex/a": "installed program",
+		"keyed/a": "set MINE", "headed/a": "needs TEAM", "limited/a": `unknown provider "limited"`, "test/a": "unknown provider", "codex/a": "installed program", "mock/a": "mock/echo",
 	} {
 		_, err := New(Options{Getenv: env(nil), Providers: map[string]Endpoint{
 			"keyed":   {Protocol: "messages", BaseURL: "http://a.test", KeyEnv: "MINE"},
