@@ -130,6 +130,11 @@ func (s *Session) send(ctx context.Context, in Input) error {
 	case in.Flow != "":
 		return s.startFlow(in, post.Notice)
 	}
+	for _, image := range in.Images {
+		if file, err := s.host.SaveImage(image.Data); err == nil { // or else the model still sees it
+			post.Letter.Files = append(post.Letter.Files, file)
+		}
+	}
 	s.steering.RLock()
 	defer s.steering.RUnlock()
 	if post.Agent == Lead && s.Seq() > 0 {

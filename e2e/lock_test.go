@@ -152,6 +152,52 @@ func TestSkillsAndJobLogsAreReadable(t *testing.T) {
 	w.holds(skill+"/tune.sh", "echo tuned to $((400+40))\n", skill+"/new", "")
 }
 
+func TestProfilesAndCommandsAreReadableButNotTheRestOfTheHome(t *testing.T) {
+	w := lockedWorld(t)
+	w.configure("effort: low")
+	w.profile("tuner", "")
+	profile, command := w.home+"/agents/tuner.md", w.home+"/commands/tune.md"
+	w.write(command, "Turn the peg.\n")
+	told := w.calls(read(profile), bash("cat "+command), write(profile, "x"), bash("echo x >>"+command),
+		read(w.home+"/commands/../config.yaml"), bash("cat "+w.home+"/config.yaml"))
+	lacks(t, strings.Join(told, ""), "effort: low")
+	has(t, told[0]+told[1], "role of tuner", "Turn the peg.")
+	has(t, w.read(profile), "role of tuner")
+	w.holds(command, "Turn the peg.\n")
+}
+
+func TestABackgroundCommandNamesItsLog(t *testing.T) {
+	w := lockedWorld(t)
+	w.play(improvised("LEAD", func(req *standin.Request) standin.Step {
+		switch req.Replies {
+		case 0:
+			return do(background("echo tuned to $((400+40))"), jobs("wait", "id", "j1"))
+		case 1:
+			_, log, _ := strings.Cut(results(req)[0], "Its output goes to ")
+			return do(read(log))
+		}
+		return say("ok")
+	}))
+	w.run("LEAD")
+	has(t, news(w.last("LEAD")), "tuned to 440")
+}
+
+func TestAnAttachedImageCanBeCopiedIntoTheRepository(t *testing.T) {
+	w := lockedWorld(t)
+	original := w.elsewhere() + "/logo.png"
+	w.picture(original, 9000) // so wide that the model gets a smaller one
+	saved := regexp.MustCompile(`/\S+/image-\w+\.png`)
+	w.play(improvised("LEAD", func(req *standin.Request) standin.Step {
+		if file := saved.FindString(heard(req)); req.Replies == 0 {
+			return do(bash("cp "+file+" logo.png"), read(file), bash("rm "+file))
+		}
+		return say("ok")
+	}))
+	w.run("--image", original, "LEAD")
+	equal(t, "verdicts", verdicts(results(w.last("LEAD"))), "++-")
+	w.holds("logo.png", w.read(original))
+}
+
 func TestGitCommitWorksUnderTheLock(t *testing.T) {
 	for _, from := range []string{"the root", "a subdirectory", "a linked worktree"} {
 		t.Run(from, func(t *testing.T) {

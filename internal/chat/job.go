@@ -141,6 +141,8 @@ type Letter struct {
 	From   Sender  `json:"from"`
 	Text   string  `json:"text,omitempty"`
 	Images []Image `json:"images,omitempty"`
+	// Files are where the images lie on disk, as they were attached.
+	Files []string `json:"files,omitempty"`
 	// Job is the job whose result this is, or that a notice is about.
 	Job string `json:"job,omitempty"`
 	// Topic says what a notice from the runtime is about.

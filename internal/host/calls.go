@@ -71,7 +71,7 @@ func (c Config) Secrets() []string { return lock.New(c.secrets()).Secrets() }
 // confine sets up the gate and Repo Lock.
 func (h *Host) confine() (err error) {
 	sandbox, bounds := h.Settings.Sandbox, h.secrets()
-	bounds.Readable, bounds.Writable = slices.Concat(h.stack.Readable(), sandbox.Read, []string{h.Log.Folder()}), sandbox.Write
+	bounds.Readable, bounds.Writable = slices.Concat(h.stack.Readable(), h.stack.Written(), sandbox.Read, []string{h.Log.Folder()}), sandbox.Write
 	bounds.Temp, bounds.Offline = config.TempDirs(h.Getenv), !sandbox.Network
 	bounds.Denied = func(root, path string, write bool) bool { return h.gate.Load().Denied(root, path, write) }
 	h.lock = lock.New(bounds)

@@ -153,6 +153,17 @@ func (s *Stack) Skill(name string) (text string, err error) {
 	return skill.withFolder(), nil
 }
 
+// Written lists the folders of the user's own profiles and commands. They hold
+// only what a model may be told, so agents may read them too.
+func (s *Stack) Written() (folders []string) {
+	for _, place := range []string{s.places.Home, s.places.Claude} {
+		if place != "" {
+			folders = append(folders, filepath.Join(place, "agents"), filepath.Join(place, "commands"))
+		}
+	}
+	return folders
+}
+
 // Readable lists the skill folders outside the repository, with links resolved.
 // The read tool must reach them.
 func (s *Stack) Readable() (folders []string) {

@@ -105,7 +105,10 @@ func (in Result) happen(s *State) {
 		spec.Title, spec.Check = title(spec.Title), c.check()
 		j := s.startJob(a, spec)
 		s.runJob(j, c.Key)
-		if result.Text = s.started(j); in.Text != "" {
+		if result.Text = s.started(j); spec.Log != "" {
+			result.Text += "\nIts output goes to " + spec.Log
+		}
+		if in.Text != "" {
 			result.Text = in.Text + "\n" + result.Text
 		}
 	}

@@ -86,8 +86,15 @@ func instruction(a *Agent, l *Letter) chat.Block {
 	if l.From == chat.FromOutside {
 		text = chat.FrameOutside(l.Topic, text)
 	}
+	var notices []string // in one frame, which chat.Instruction takes off again
+	if l.Files != nil {
+		notices = append(notices, "The attached images are also these files:\n"+strings.Join(l.Files, "\n"))
+	}
 	if l.Schema != nil {
-		text += "\n" + chat.Notice(schemaDemand(l.Schema))
+		notices = append(notices, schemaDemand(l.Schema))
+	}
+	if notices != nil {
+		text += "\n" + chat.Notice(strings.Join(notices, "\n"))
 	}
 	return chat.Block{Type: chat.TextBlock, Text: text, Images: l.Images, Instruction: true}
 }
