@@ -16,9 +16,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/tutti/tutti/internal/config"
+	"github.com/tutti/tutti/internal/host"
 	"github.com/tutti/tutti/internal/model/provider"
 	"github.com/tutti/tutti/internal/store"
 )
@@ -46,7 +45,7 @@ type Options struct {
 
 // Open opens the home, making it if need be.
 func Open(opts Options) (*Runtime, error) {
-	go warmJSON()
+	go warm()
 	r, err := locate(opts)
 	if err != nil {
 		return nil, err
@@ -67,10 +66,10 @@ func locate(opts Options) (r *Runtime, err error) {
 	return r, usage(err)
 }
 
-// warmJSON has encoding/json study our largest types while SQLite opens. Left to
-// their first use, that is a fifth of the time to the first request.
-func warmJSON() {
-	_, _ = json.Marshal(&jsonschema.Schema{})
+// warm derives the tools' schemas and has encoding/json study our largest type while SQLite
+// opens. Left to their first use, that is a fifth of the time to the first request.
+func warm() {
+	host.Warm()
 	_, _ = json.Marshal(&Event{})
 }
 

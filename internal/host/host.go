@@ -28,7 +28,9 @@ import (
 	"github.com/tutti/tutti/internal/schedule"
 	"github.com/tutti/tutti/internal/store"
 	"github.com/tutti/tutti/internal/tool"
+	"github.com/tutti/tutti/internal/tool/fetch"
 	"github.com/tutti/tutti/internal/tool/files"
+	"github.com/tutti/tutti/internal/tool/notes"
 	"github.com/tutti/tutti/internal/tool/search"
 	"github.com/tutti/tutti/internal/tool/shell"
 	"github.com/tutti/tutti/internal/tool/team"
@@ -155,6 +157,15 @@ func (h *Host) equip() error {
 		return err
 	}
 	return h.startMCP()
+}
+
+// Warm derives the schemas that every session shares, which a caller may do while it waits.
+func Warm() {
+	files.Tools()
+	search.Tools()
+	notes.Recall(nil, nil)
+	notes.Skill(nil)
+	fetch.Tool(fetch.Options{})
 }
 
 func isToolName(name string) bool {

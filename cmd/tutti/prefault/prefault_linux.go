@@ -5,6 +5,7 @@
 package prefault
 
 import (
+	"runtime"
 	"syscall"
 	"unsafe"
 )
@@ -20,6 +21,7 @@ const (
 var edge []byte
 
 func init() {
+	runtime.MemProfileRate = 0 // on because NATS links pprof in; nothing reads the samples
 	edge = make([]byte, 40<<10)
 	go func() {
 		_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, uintptr(unsafe.Pointer(&edge[0])), startUpHeap, populateWrite) // before Linux 5.14 it fails, and pages fault as usual
