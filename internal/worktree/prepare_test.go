@@ -126,6 +126,16 @@ func TestRemoveDeletesNothingIfACheckFails(t *testing.T) {
 	}
 }
 
+func TestRemoveKeepsAWorktreeWhoseHeadIsDamagedAndNamesItsBranch(t *testing.T) {
+	f := committed(t, files{"a": "a"})
+	spec := f.isolate(f.spec("c"))
+	f.shIn(spec.Path, `git commit -q --allow-empty -m work; echo junk >"$(git rev-parse --git-dir)/HEAD"`)
+	if _, err := f.Remove(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "is damaged; any commits are on branch tutti/c") {
+		t.Errorf("got %v", err)
+	}
+	f.equal("its work", f.sh("git log -1 --format=%s tutti/c")+f.shIn(spec.Path, "cat a"), "work\na")
+}
+
 func TestATamperedWorktreeRedirectsNothing(t *testing.T) {
 	f := committed(t, files{"a": "a"})
 	f.shIn(f.base, "git init -qb main other; cd other; git commit -q --allow-empty -m other; git branch tutti/c")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -36,11 +37,17 @@ func (r *Repository) Remove(ctx context.Context, spec Spec) (kept Removal, err e
 	if err != nil {
 		return kept, err
 	}
-	if kept.Unmerged, err = r.unmerged(ctx, c); err != nil || len(kept.Unmerged) > 0 {
-		return kept, err
+	unmerged, err := r.unmerged(ctx, c)
+	if len(unmerged) > 0 {
+		return Removal{Unmerged: unmerged}, nil
 	}
-	branches, err := r.dismantle(ctx, own, c, r.removeLater)
-	return Removal{Branches: branches}, err
+	if err == nil {
+		kept.Branches, err = r.dismantle(ctx, own, c, r.removeLater)
+	}
+	if errors.Is(err, ErrNoRepository) { // the person's was just found
+		err = fmt.Errorf("its git folder %s is damaged; any commits are on branch %s", c.GitDir, c.Branch)
+	}
+	return kept, err
 }
 
 func (r *Repository) unmerged(ctx context.Context, c child) ([]string, error) {
