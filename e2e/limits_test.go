@@ -182,13 +182,49 @@ func TestAModelThatRepeatsAFailingCallIsToldAndThenStopped(t *testing.T) {
 	equal(t, "answer", w.run("--continue").result.Text, "finished")
 }
 
-func TestRerunningAFailingTestBetweenEditsIsNoRepeat(t *testing.T) {
+func TestAModelThatRestartsAFailingJobIsToldAndThenStopped(t *testing.T) {
 	w := newWorld(t)
 	var steps []standin.Step
-	for i := range 8 {
-		steps = append(steps, do(write("try.txt", fmt.Sprint(i))), do(bash("false")))
+	for i := range 10 {
+		steps = append(steps, do(background("echo >>runs; false"), jobs("wait", "id", fmt.Sprint("j", i+1))))
 	}
 	w.play(agent("LEAD", append(steps, say("ok"))...))
-	w.run("LEAD")
-	lacks(t, heard(w.last("LEAD")), "you will be stopped")
+	has(t, w.start("LEAD").exits(3).stderr, "same failing bash call")
+	once(t, heard(w.last("LEAD")), "you will be stopped")
+	atMost(t, "runs", len(w.read("runs")), 7)
+
+	w.play(agent("LEAD", say("finished")))
+	equal(t, "answer", w.run("--continue").result.Text, "finished")
+}
+
+func TestFailuresBetweenEditsOrSideBySideAreNoRepeat(t *testing.T) {
+	for name, round := range map[string]func(i int) []standin.Step{
+		"a command": func(i int) []standin.Step {
+			return []standin.Step{do(write("try.txt", fmt.Sprint(i))), do(bash("false"))}
+		},
+		"a job": func(i int) []standin.Step {
+			return []standin.Step{do(write("try.txt", fmt.Sprint(i))), do(background("false"), jobs("wait", "id", fmt.Sprint("j", i+1)))}
+		},
+		"other jobs": func(i int) []standin.Step {
+			return []standin.Step{do(background(fmt.Sprint("exit ", i+1)), jobs("wait", "id", fmt.Sprint("j", i+1)))}
+		},
+		"jobs side by side": func(i int) []standin.Step {
+			steps := []standin.Step{do(background("until [ -e go ]; do sleep 0.05; done; false"))}
+			if i == 7 {
+				steps = append(steps, do(write("go", "")))
+			}
+			return steps
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			var steps []standin.Step
+			for i := range 8 {
+				steps = append(steps, round(i)...)
+			}
+			w.play(agent("LEAD", append(steps, say("ok"))...))
+			w.run("LEAD")
+			lacks(t, heard(w.last("LEAD")), "you will be stopped")
+		})
+	}
 }

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"cmp"
-	"hash/fnv"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,7 +137,7 @@ func (s *State) applyTurn(a *Agent, e *chat.Event) {
 		}
 	case chat.TurnEnded:
 		a.Open, a.Blank, a.Unfinished, a.Remote = false, false, false, chat.Remote{}
-		a.Answer, a.Landings, a.Told, a.Failures = "", "", nil, nil
+		a.Answer, a.Landings, a.Told, a.Repeats = "", "", nil, Repeats{}
 		if e.Outcome.Status == chat.Done {
 			a.Schema = nil
 		}
@@ -165,6 +164,9 @@ func (s *State) applyLetters(a *Agent, e *chat.Event) {
 			a.Unseen = append(a.Unseen, l)
 			if l.From != chat.FromRuntime {
 				a.Failures = nil // with news, the same call may now succeed
+			}
+			if l.Instructs() {
+				a.Relapses = 0
 			}
 		}
 		a.Tokens += e.Message.Tokens()
@@ -289,34 +291,6 @@ func (s *State) grantFor(request *chat.Approval, answer chat.Answer) {
 	}
 }
 
-// countFailures notes which calls of a finished reply failed. A change of any
-// kind starts the count again: the same call may now succeed.
-func (a *Agent) countFailures() {
-	if slices.ContainsFunc(a.Calls, func(c Call) bool { return !c.Failed && c.Effect != chat.Reads }) || !a.Open {
-		a.Failures = nil
-		return
-	}
-	counted := map[string]bool{}
-	for _, c := range a.Calls {
-		if !c.Failed {
-			continue
-		}
-		if a.Failures == nil {
-			a.Failures = map[string]int{}
-		}
-		if key := c.fingerprint(); !counted[key] {
-			counted[key] = true
-			a.Failures[key]++
-		}
-	}
-}
-
-func (c *Call) fingerprint() string {
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(c.Args)) // a hash never fails
-	return c.Name + ":" + strconv.FormatUint(hash.Sum64(), 36)
-}
-
 func (s *State) applyJob(owner *Agent, e *chat.Event) {
 	number, _ := strconv.Atoi(strings.TrimPrefix(e.Job, "j"))
 	s.LastJob = max(s.LastJob, number)
@@ -368,6 +342,7 @@ func (s *State) applyJobEnd(owner *Agent, j *Job, e *chat.Event) {
 	if owner.Spent.Add(e.Outcome.Usage); owner.Flow != nil { // its runner finds the result by its key
 		return
 	}
+	owner.countRelapse(j)
 	owner.Inbox = append(owner.Inbox, &Letter{
 		Letter: chat.Letter{
 			ID: e.Seq, From: chat.FromJob, Job: j.ID, Text: e.Outcome.Report(), Quiet: e.Outcome.Status == chat.Cancelled || j.ByPerson,

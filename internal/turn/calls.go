@@ -2,17 +2,11 @@ package turn
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tutti/tutti/internal/chat"
 )
 
-const (
-	maxOutput, minOutput = 32 << 10, 1 << 10
-
-	// Replies that made the same failing call, with nothing changed between.
-	repeatsToWarn, repeatsToStop = 3, 6
-)
+const maxOutput, minOutput = 32 << 10, 1 << 10
 
 // Caller names the call that an input answers or carries out.
 type Caller struct{ Agent, Call string }
@@ -128,24 +122,9 @@ func (s *State) answer(a *Agent, c *Call, result chat.Block, consumed *Letter) {
 func (s *State) answerWith(a *Agent, c *Call, ended chat.Event) {
 	calls := a.Calls
 	s.endCall(a, c, ended)
-	if a.Unanswered > 0 || len(a.Failures) == 0 || s.closed {
-		return
+	if a.Unanswered == 0 {
+		s.checkCalls(a, calls)
 	}
-	worst := slices.MaxFunc(calls, func(x, y Call) int { return a.repeats(&x) - a.repeats(&y) })
-	switch n := a.repeats(&worst); {
-	case n >= repeatsToStop:
-		s.endTurn(a, chat.Outcome{Status: chat.Limited, Cause: fmt.Sprintf("the model made the same failing %s call %d times", worst.Name, n)})
-	case n == repeatsToWarn:
-		s.notify(a, topicRepeat, fmt.Sprintf("The same %s call has now failed %d times with nothing changed in between. "+
-			"Read the error and try another way, or say that you are stuck. If you keep repeating it you will be stopped.", worst.Name, n))
-	}
-}
-
-func (a *Agent) repeats(c *Call) int {
-	if !c.Failed {
-		return 0
-	}
-	return a.Failures[c.fingerprint()]
 }
 
 // record stores a call's result, and with it takes the letter that it returns (rule 6).

@@ -243,6 +243,7 @@ func (in End) happen(s *State) {
 		text := valid(in.Outcome.Text)
 		in.Outcome.Text, in.Outcome.Cut = excerpt.Ends(text, MaxResultBytes), in.Outcome.Cut || len(text) > MaxResultBytes && j.Key != ""
 		s.endJob(j, in.Outcome)
+		s.checkJob(j)
 	}
 }
 

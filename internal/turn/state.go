@@ -132,7 +132,7 @@ type Agent struct {
 	Landings           string          // what became of its changes so far, a line each
 	Spent              chat.Usage      // by the turn and its jobs
 	Told               map[string]int  `json:",omitempty"` // notices, by topic
-	Failures           map[string]int  `json:",omitempty"` // replies that made a failing call, by fingerprint
+	Repeats
 
 	// Inbox holds the waiting letters, Unseen those taken but not yet answered.
 	Inbox, Unseen []*Letter
