@@ -11,6 +11,18 @@ import (
 // The sizes in SQLite's write-ahead log: https://sqlite.org/fileformat2.html#walformat
 const journalHeader, frameHeader, frameSize = 32, 24, 24 + 4096
 
+// join marks the store as in use. SQLite recovers the journal only for the first
+// to open it, so only that one looks for damage; another would see writes under way.
+func (s *Store) join() error {
+	if first, _ := s.inUse.TryLock(); first { // RLock reports what is wrong
+		s.Torn = isTorn(s.path + "-wal")
+		if err := s.inUse.Unlock(); err != nil {
+			return err
+		}
+	}
+	return s.inUse.RLock()
+}
+
 // isTorn reports whether a journal ends in half a frame, or has a bad one
 // before its last commit. SQLite stops at either without a word.
 func isTorn(path string) bool {
@@ -31,8 +43,7 @@ func isTorn(path string) bool {
 		_, _ = file.ReadAt(data, at) // what is missing matches nothing
 		return data
 	}
-	// Another process may be writing. It has finished with the frames up to the
-	// last commit, unless it starts the journal afresh, which changes the header.
+	// Frames after the last commit, or with another salt than the header's, do not count.
 	header, end := read(0, journalHeader), info.Size()
 	for ; end > journalHeader; end -= frameSize {
 		frame := read(end-frameSize, frameHeader)
@@ -40,7 +51,7 @@ func isTorn(path string) bool {
 			break
 		}
 	}
-	return !addsUp(header, io.NewSectionReader(file, journalHeader, end-journalHeader)) && bytes.Equal(header, read(0, journalHeader))
+	return !addsUp(header, io.NewSectionReader(file, journalHeader, end-journalHeader))
 }
 
 // addsUp reports whether each frame holds the checksum of all that is before it.

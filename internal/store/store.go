@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -36,6 +37,7 @@ type Store struct {
 	db        *sql.DB
 	dir, path string
 	writer    writer
+	inUse     *flock.Flock
 	// Torn says that the journal had a damaged record when it was opened. SQLite
 	// leaves out the transaction that this belongs to, and all later ones.
 	Torn bool
@@ -43,11 +45,12 @@ type Store struct {
 
 // Open opens the store in dir, making or upgrading it if need be.
 func Open(dir string) (*Store, error) {
-	s := &Store{dir: dir, path: filepath.Join(dir, "tutti.db")}
+	s := &Store{dir: dir, path: filepath.Join(dir, "tutti.db"), inUse: flock.New(filepath.Join(dir, "store.lock"))}
 	if err := s.open(); err != nil {
 		if s.db != nil {
 			_ = s.db.Close() // the first error says more
 		}
+		_ = s.inUse.Close()
 		return nil, s.explain("open", err)
 	}
 	return s, nil
@@ -64,7 +67,9 @@ func (s *Store) open() error {
 			return err
 		}
 	}
-	s.Torn = isTorn(s.path + "-wal")
+	if err := s.join(); err != nil {
+		return err
+	}
 	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.path), "/"), RawQuery: url.Values{
 		"_txlock": {"immediate"},
 		"_pragma": {fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), "synchronous(normal)"},
@@ -123,7 +128,7 @@ func (s *Store) migrate() error {
 func (s *Store) Close() error {
 	s.writer.mu.Lock()
 	defer s.writer.mu.Unlock()
-	return s.explain("close", errors.Join(s.writer.close(), s.db.Close()))
+	return s.explain("close", errors.Join(s.writer.close(), s.db.Close(), s.inUse.Close()))
 }
 
 // explain adds the file and a remedy to an error.

@@ -151,6 +151,15 @@ func TestADatabaseThatLostItsEndIsCalledDamaged(t *testing.T) {
 	}
 }
 
+func TestAWriteUnderWayInAnotherProcessIsNoDamage(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	must(0, os.Truncate(s.path+"-wal", must(os.Stat(s.path+"-wal")).Size()+frameHeader))
+	if !isTorn(s.path+"-wal") || open(t, dir).Torn {
+		t.Error("half a frame should count only for the first to open the store")
+	}
+}
+
 func TestTheDatabaseIsPrivate(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("no permission bits")
