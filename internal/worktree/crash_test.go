@@ -79,6 +79,23 @@ func TestAMergeCutOffCanBeRepeated(t *testing.T) {
 	f.holds(f.contents(spec.Path))
 }
 
+func TestAGitThatOutlivesACrashIsWaitedFor(t *testing.T) {
+	victim(t, func(f *fixture, subcommand string) {
+		f.wrapGit(`case "$*" in *" ` + subcommand + ` "*) kill -9 $PPID; sleep 0.5; git "$@"; touch ~/late; exit;; esac`)
+		f.isolate(f.spec("c"))
+	})
+	for _, subcommand := range []string{"update-ref", "worktree add"} {
+		f := committed(t, files{"a": "a"})
+		state := f.gitState()
+		f.crash(subcommand)
+		spec := f.isolate(f.spec("c"))
+		f.equal(subcommand+" had ended", exists(filepath.Join(f.base, "late")), true)
+		f.equal("status", f.shIn(spec.Path, "git status --porcelain -b"), "## tutti/c\n")
+		f.removed(spec)
+		f.equal("after "+subcommand, f.gitState()+f.sh("ls .git/worktrees"), state)
+	}
+}
+
 func TestAWorktreeSurvivesACrashAtEveryGitCall(t *testing.T) {
 	life := func(f *fixture) {
 		spec := f.isolate(f.spec("c"))

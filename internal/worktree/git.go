@@ -89,7 +89,7 @@ func (c call) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	}
 	cmd := exec.CommandContext(ctx, program, slices.Concat(fixedArgs, c.options, args)...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.dir, slices.Concat(c.git.environ, c.environ), 5*time.Second
-	detach(cmd)
+	detach(ctx, cmd)
 	return cmd, nil
 }
 

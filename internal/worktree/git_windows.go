@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"os/exec"
 	"syscall"
 
@@ -8,6 +9,11 @@ import (
 )
 
 // detach keeps the console's Ctrl-C from git.
-func detach(cmd *exec.Cmd) {
+func detach(_ context.Context, cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
+}
+
+// bequeathing only does the work: a process cannot inherit a lock here.
+func bequeathing(ctx context.Context, _ string, work func(context.Context) error) error {
+	return work(ctx)
 }

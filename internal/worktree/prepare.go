@@ -87,7 +87,7 @@ func (r *Repository) link(ctx context.Context, own layout, owner tree, spec Spec
 	if git, err = git.disarmed(ctx); err != nil {
 		return c, err
 	}
-	err = r.holding(ctx, branchesLock, func(ctx context.Context) error {
+	err = r.holdingGit(ctx, branchesLock, func(ctx context.Context) error {
 		if c.Branch, err = freeBranch(ctx, git, spec.Branch); err != nil {
 			return err
 		}
@@ -109,31 +109,6 @@ func (r *Repository) link(ctx context.Context, own layout, owner tree, spec Spec
 		err = r.runHolding(ctx, branchesLock, git, "update-ref", "--no-deref", "-d", "refs/heads/"+c.Branch)
 	}
 	return c, err
-}
-
-// Every isolated agent queues at these locks, so as little as can be is done under them.
-const (
-	// Git gives up quickly on references that another git is changing.
-	branchesLock = "branches"
-	// Git fails on a sibling that another git has half made.
-	worktreesLock = "worktrees"
-)
-
-// holding waits for a lock until ctx ends, and then does all of its work.
-func (r *Repository) holding(ctx context.Context, lock string, work func(context.Context) error) error {
-	unlock, err := r.lock(ctx, lock)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return work(context.WithoutCancel(ctx))
-}
-
-func (r *Repository) runHolding(ctx context.Context, lock string, git call, args ...string) error {
-	return r.holding(ctx, lock, func(ctx context.Context) error {
-		_, err := git.run(ctx, args...)
-		return err
-	})
 }
 
 // gitDirOf believes a worktree's .git file, so no agent may have been there yet.

@@ -2,16 +2,11 @@ package worktree
 
 import (
 	"bytes"
-	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/tutti/tutti/internal/worktree/object"
 )
@@ -42,38 +37,4 @@ func unlessMissing(err error) error {
 		return nil
 	}
 	return err
-}
-
-const lockPoll = 5 * time.Millisecond
-
-// lock takes a lock that the kernel frees however the process ends, so none is
-// ever stale. Goroutines queue for it; only processes poll.
-func (r *Repository) lock(ctx context.Context, name string) (unlock func(), err error) {
-	path := r.path("locks", key(name))
-	stored, _ := r.queues.LoadOrStore(path, make(chan struct{}, 1))
-	queue := stored.(chan struct{})
-	select {
-	case queue <- struct{}{}:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	leave, err := r.use(ctx)
-	if err != nil {
-		<-queue
-		return nil, err
-	}
-	file := flock.New(path)
-	unlock = func() {
-		_ = file.Close()
-		leave()
-		<-queue
-	}
-	if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil { // Collect removes it
-		_, err = file.TryLockContext(ctx, lockPoll)
-	}
-	if err != nil {
-		unlock()
-		return nil, err
-	}
-	return unlock, nil
 }

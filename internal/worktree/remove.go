@@ -70,6 +70,11 @@ func (r *Repository) unmerged(ctx context.Context, c child) ([]string, error) {
 func (r *Repository) dismantle(ctx context.Context, own layout, c child, removeFiles func(string) error) (kept []string, err error) {
 	ctx, branch := context.WithoutCancel(ctx), "refs/heads/"+c.Branch
 	r.copies.Delete(c.Path)
+	if !c.Ready {
+		if err := r.awaitOrphans(ctx); err != nil {
+			return nil, err
+		}
+	}
 	git, err := r.inCommon(own).disarmed(ctx)
 	if err != nil {
 		return nil, err
@@ -103,7 +108,7 @@ func (r *Repository) dismantle(ctx context.Context, own layout, c child, removeF
 		return nil, err
 	}
 	var checkedOut string // by the person
-	err = r.holding(ctx, worktreesLock, func(ctx context.Context) (err error) {
+	err = r.holdingGit(ctx, worktreesLock, func(ctx context.Context) (err error) {
 		if err = unlink(own, c); err == nil {
 			checkedOut, err = git.lookUp(ctx, "for-each-ref", "--format=%(worktreepath)", branch)
 		}
