@@ -191,7 +191,7 @@ func TestAModelThatRestartsAFailingJobIsToldAndThenStopped(t *testing.T) {
 	w.play(agent("LEAD", append(steps, say("ok"))...))
 	has(t, w.start("LEAD").exits(3).stderr, "same failing bash call")
 	once(t, heard(w.last("LEAD")), "you will be stopped")
-	atMost(t, "runs", len(w.read("runs")), 7)
+	equal(t, "runs", len(w.read("runs")), 6)
 
 	w.play(agent("LEAD", say("finished")))
 	equal(t, "answer", w.run("--continue").result.Text, "finished")
@@ -207,6 +207,16 @@ func TestFailuresBetweenEditsOrSideBySideAreNoRepeat(t *testing.T) {
 		},
 		"other jobs": func(i int) []standin.Step {
 			return []standin.Step{do(background(fmt.Sprint("exit ", i+1)), jobs("wait", "id", fmt.Sprint("j", i+1)))}
+		},
+		"other jobs in one reply": func(i int) []standin.Step {
+			if i > 0 {
+				return nil
+			}
+			var calls []standin.Call
+			for j := 1; j <= 8; j++ {
+				calls = append(calls, background(fmt.Sprint("exit ", j)), jobs("wait", "id", fmt.Sprint("j", j)))
+			}
+			return []standin.Step{do(calls...)}
 		},
 		"jobs side by side": func(i int) []standin.Step {
 			steps := []standin.Step{do(background("until [ -e go ]; do sleep 0.05; done; false"))}

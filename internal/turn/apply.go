@@ -278,6 +278,7 @@ func (s *State) applyCall(a *Agent, e *chat.Event) {
 	default:
 		c.Stage, c.Failed = Answered, e.Result.Failed
 		a.Tokens += e.Result.Tokens()
+		a.noteChange(c)
 		if a.Unanswered--; a.Unanswered == 0 {
 			a.countFailures()
 			a.Calls, a.Owed = nil, true

@@ -27,13 +27,6 @@ type Repeats struct {
 // countFailures notes which calls of a finished reply failed. A change of any
 // kind starts the count again: the same call may now succeed.
 func (a *Agent) countFailures() {
-	for _, c := range a.Calls {
-		if !c.Failed && c.Effect == chat.Writes {
-			if key := c.fingerprint(); key != a.Change {
-				a.Change, a.Relapses = key, 0
-			}
-		}
-	}
 	if slices.ContainsFunc(a.Calls, func(c Call) bool { return !c.Failed && c.Effect != chat.Reads }) || !a.Open {
 		a.Failures = nil
 		return
@@ -57,6 +50,16 @@ func (c *Call) fingerprint() string {
 	hash := fnv.New64a()
 	_, _ = hash.Write([]byte(c.Args)) // a hash never fails
 	return c.Name + ":" + strconv.FormatUint(hash.Sum64(), 36)
+}
+
+// noteChange looks at each call as it ends, since a job may fail before the rest of its reply has run.
+func (a *Agent) noteChange(c *Call) {
+	if c.Failed || c.Effect != chat.Writes {
+		return
+	}
+	if key := c.fingerprint(); key != a.Change {
+		a.Change, a.Relapses = key, 0
+	}
 }
 
 // countRelapse notes the end of one of the agent's jobs. Jobs that ran side by side count once.

@@ -12,7 +12,7 @@ import (
 
 // snapshotFormat must change whenever State's exported fields or Apply do.
 // A snapshot in another format is passed over, and the whole log replayed.
-const snapshotFormat = 8
+const snapshotFormat = 9
 
 type snapshot struct {
 	Format int
