@@ -84,6 +84,11 @@ func (p Place) inside(create bool, use func(*os.Root) error) error {
 		return lend(openUnconfined(p.Path, create))
 	}
 	if p.rel == "." {
+		if create && p.zone.absent {
+			if err := p.zone.create(); err != nil {
+				return err
+			}
+		}
 		dir, err := p.zone.handle()
 		if err != nil {
 			return err

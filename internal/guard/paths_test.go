@@ -188,6 +188,31 @@ func TestFolderMayAppearAndBeMadeAgain(t *testing.T) {
 	}
 }
 
+func TestAWritableFolderIsMadeButThroughNoLink(t *testing.T) {
+	top := pathTree(t, map[string]string{"repo/a": "", "out/a": ""})
+	paths := openPaths(t, Bounds{Root: top + "/repo", Temp: []string{top + "/new/cache", top + "/swapped/cache"}})
+	makeParent := func(path string, meanwhile func()) error {
+		place, err := paths.Writable(top, path)
+		noError(t, err)
+		meanwhile()
+		dir, _, err := place.OpenParent(true)
+		if err == nil {
+			err = dir.Close()
+		}
+		return err
+	}
+	noError(t, makeParent("new/cache/sub/a", func() {}))
+	noError(t, checkIsDir(top+"/new/cache/sub"))
+
+	err := makeParent("swapped/cache/a", func() { noError(t, os.Symlink("out", top+"/swapped")) })
+	if err == nil || checkIsDir(top+"/out/cache") == nil {
+		t.Errorf("the link was followed: %v", err)
+	}
+	if makeParent("repo/a", func() { noError(t, os.RemoveAll(top+"/repo")) }) == nil {
+		t.Error("a repository that was deleted has been made again")
+	}
+}
+
 func TestDir(t *testing.T) {
 	top := pathTree(t, map[string]string{"repo/sub/a": "", "repo/link": "->sub", "repo/out": "->..", "repo/.git/config": ""})
 	paths := openPaths(t, Bounds{Root: top + "/repo"})

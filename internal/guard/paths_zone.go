@@ -23,6 +23,8 @@ type zone struct {
 	access access
 	// reopened marks a read-only part of a hidden folder.
 	reopened bool
+	// absent marks one that did not exist when it was resolved.
+	absent bool
 
 	mu     sync.Mutex
 	root   *os.Root // nil until it is needed
@@ -35,7 +37,7 @@ func zonesOf(bounds Bounds, root string) []*zone {
 	resolver := Resolver{}
 	add := func(paths []string, access access) {
 		for _, route := range resolver.Follow(paths...) {
-			zones = append(zones, &zone{dir: route.Landing, access: access})
+			zones = append(zones, &zone{dir: route.Landing, access: access, absent: !route.Exists})
 		}
 	}
 	// Of two entries for one folder, the first decides.
@@ -49,6 +51,16 @@ func zonesOf(bounds Bounds, root string) []*zone {
 		z.reopened = around > 0 && zones[i+around].access == noAccess
 	}
 	return zones
+}
+
+// create makes the zone's folder and those above it, through no link.
+func (z *zone) create() error {
+	if checkIsDir(z.dir) == nil || filepath.Dir(z.dir) == z.dir {
+		return nil
+	}
+	above := &zone{dir: filepath.Dir(z.dir), absent: true}
+	defer func() { _ = above.close() }() // a folder has nothing to flush
+	return Place{Path: z.dir, zone: above, rel: filepath.Base(z.dir)}.inside(true, func(*os.Root) error { return nil })
 }
 
 // handle returns the zone's open folder, which all callers share.
