@@ -120,12 +120,17 @@ func TestSecretsReachTheModelByNoTool(t *testing.T) {
 func TestModeFullStillKeepsFileToolsFromCredentialsAndKeysFromTheModel(t *testing.T) {
 	w := lockedWorld(t)
 	w.write(w.env["HOME"]+"/.ssh/id_ed25519", "hush")
+	w.write(w.env["HOME"]+"/notes.txt", "open to all")
 	w.write("leaked.txt", "key="+w.env["ANTHROPIC_API_KEY"])
 	told, p := w.attempt([]string{"--mode", "full"},
 		read("~/.ssh/id_ed25519"), read("/proc/self/environ"), write(w.home+"/config.yaml", "x"),
 		read("leaked.txt"), bash("env; tr '\\0' '\\n' </proc/$PPID/environ"), background("cat leaked.txt"),
+		call("grep", "pattern", "^hu.h|^open", "path", "~"), write("~/.claude/agents/new.md", "x"), write("~/new/file", "x"),
 	)
-	equal(t, "verdicts", verdicts(told), "---+++")
+	equal(t, "verdicts", verdicts(told), "---++++++")
+	has(t, told[6], "open to all")
+	has(t, told[7], "Created")
+	has(t, told[8], "Created")
 	has(t, told[3], "[redacted ANTHROPIC_API_KEY]")
 	lacks(t, sent(w.last("LEAD"))+p.stdout, "hush", w.env["ANTHROPIC_API_KEY"])
 }

@@ -211,9 +211,7 @@ func (h *Host) decide(ctx context.Context, g *gate.Gate, call gate.Call, granted
 
 func level(mode gate.Mode, unlocked bool) lock.Level {
 	switch {
-	case mode == gate.Full:
-		return lock.Full
-	case unlocked:
+	case unlocked || mode == gate.Full:
 		return lock.Unlocked
 	case mode == gate.Read:
 		return lock.ReadOnly

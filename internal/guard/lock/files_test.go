@@ -29,14 +29,14 @@ func TestFileToolsAtEachLevel(t *testing.T) {
 		"out/a":                 {Locked: {outside, outside}},
 		"shared/home/a":         {Locked: {outside, outside}},
 		"home/repo/.git/config": {Locked: {nil, control}},
-		"home/repo/.env":        {Locked: {denied, denied}, Unlocked: {denied, denied}, Full: {denied, denied}},
+		"home/repo/.env":        {Locked: {denied, denied}, Unlocked: {denied, denied}},
 		"state/db":              {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}},
 		"shared/home/.ssh/id":   {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}},
 		"state/logs/1":          {Locked: {nil, hidden}, Unlocked: {nil, hidden}},
 		"shared/home/.pypirc":   {Locked: {nil, hidden}, Unlocked: {nil, hidden}},
 	} {
 		m.put(path, canary)
-		for level := Locked; level <= Full; level++ {
+		for level := Locked; level <= Unlocked; level++ {
 			for i, call := range []struct {
 				name string
 				in   args
