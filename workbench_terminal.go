@@ -31,7 +31,7 @@ func (w *Workbench) Terminal(cols, rows uint16) (*Terminal, error) {
 		return nil, err
 	}
 	var env tool.Env
-	w.workspace.Confine(&env, lock.Unlocked)
+	w.workspace.Confine(&env, lock.Full)
 	shell := exec.Command(cmp.Or(w.runtime.getenv("SHELL"), "bash"))
 	shell.Dir, shell.Env = w.runtime.Dir(), slices.Concat(env.Environ, []string{"TERM=xterm-256color", "COLORTERM=truecolor"})
 	file, err := pty.StartWithSize(shell, &pty.Winsize{Cols: cols, Rows: rows})

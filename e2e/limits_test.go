@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -197,6 +198,27 @@ func TestAModelThatRestartsAFailingJobIsToldAndThenStopped(t *testing.T) {
 	equal(t, "answer", w.run("--continue").result.Text, "finished")
 }
 
+func TestFailuresBetweenAPersonsAnswersAreNoRepeat(t *testing.T) {
+	const rounds = 7
+	w := newWorld(t)
+	var steps []standin.Step
+	for i := range rounds {
+		steps = append(steps, do(background("false"), jobs("wait", "id", fmt.Sprint("j", i+1))), do(call("ask", "question", "Is it mended?")))
+	}
+	w.play(agent("LEAD", append(steps, say("ok"))...))
+	hub := w.serve()
+	id := hub.begin("LEAD")
+	asked := hub.next(id, 0, "question_asked")
+	for i := range rounds {
+		if i > 0 {
+			asked = hub.next(id, asked.Seq, "question_asked")
+		}
+		hub.request("POST", "/api/sessions/"+id+"/respond", map[string]string{"agent": "lead", "call": asked.Call, "text": "Try again."}).is(http.StatusOK)
+	}
+	equal(t, "answer", hub.next(id, 0, "turn_ended").Outcome.Text, "ok")
+	lacks(t, heard(w.last("LEAD")), "you will be stopped")
+}
+
 func TestFailuresBetweenEditsOrSideBySideAreNoRepeat(t *testing.T) {
 	for name, round := range map[string]func(i int) []standin.Step{
 		"a command": func(i int) []standin.Step {
@@ -204,6 +226,13 @@ func TestFailuresBetweenEditsOrSideBySideAreNoRepeat(t *testing.T) {
 		},
 		"a job": func(i int) []standin.Step {
 			return []standin.Step{do(write("try.txt", fmt.Sprint(i))), do(background("false"), jobs("wait", "id", fmt.Sprint("j", i+1)))}
+		},
+		"merges": func(i int) []standin.Step {
+			var steps []standin.Step
+			if i == 0 {
+				steps = append(steps, do(isolated("KID"), jobs("wait", "id", "j1")))
+			}
+			return append(steps, do(jobs("merge", "id", "j1")), do(background("false"), jobs("wait", "id", fmt.Sprint("j", i+2))))
 		},
 		"other jobs": func(i int) []standin.Step {
 			return []standin.Step{do(background(fmt.Sprint("exit ", i+1)), jobs("wait", "id", fmt.Sprint("j", i+1)))}
@@ -227,12 +256,12 @@ func TestFailuresBetweenEditsOrSideBySideAreNoRepeat(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
+			w := songWorld(t)
 			var steps []standin.Step
 			for i := range 8 {
 				steps = append(steps, round(i)...)
 			}
-			w.play(agent("LEAD", append(steps, say("ok"))...))
+			w.play(agent("LEAD", append(steps, say("ok"))...), agent("KID", do(sing("five")), say("ok")))
 			w.run("LEAD")
 			lacks(t, heard(w.last("LEAD")), "you will be stopped")
 		})

@@ -211,7 +211,9 @@ func (h *Host) decide(ctx context.Context, g *gate.Gate, call gate.Call, granted
 
 func level(mode gate.Mode, unlocked bool) lock.Level {
 	switch {
-	case unlocked || mode == gate.Full:
+	case mode == gate.Full:
+		return lock.Full
+	case unlocked:
 		return lock.Unlocked
 	case mode == gate.Read:
 		return lock.ReadOnly

@@ -36,7 +36,7 @@ func (h *Host) loadHooks() error {
 		Hooks: h.Settings.Hooks, Shell: h.shell, Warn: warn, Root: h.Places.Root, Folder: h.Log.Folder(),
 		Environ: func() []string {
 			var env tool.Env
-			workspace.Confine(&env, lock.Unlocked)
+			workspace.Confine(&env, lock.Full)
 			return env.Environ
 		},
 		Transcript: func(agent string) string {

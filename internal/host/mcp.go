@@ -65,7 +65,7 @@ func (c Config) mcpOptions(bounds *lock.Lock, commands *shell.Shell) (mcp.Option
 		return mcp.Options{}, err
 	}
 	var env tool.Env
-	workspace.Confine(&env, lock.Unlocked) // all but the models' keys
+	workspace.Confine(&env, lock.Full) // all but the models' keys
 	return mcp.Options{
 		Servers: c.Settings.MCP, Shell: commands, Dir: c.Places.Root, Environ: append(env.Environ, "CLAUDE_PROJECT_DIR="+c.Places.Root),
 		State: c.Places.State, Redact: bounds.Redact, Warn: c.Warn,

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tutti/tutti/internal/chat"
 )
 
@@ -54,11 +56,14 @@ func (c *Call) fingerprint() string {
 
 // noteChange looks at each call as it ends, since a job may fail before the rest of its reply has run.
 func (a *Agent) noteChange(c *Call) {
-	if c.Failed || c.Effect != chat.Writes {
-		return
-	}
-	if key := c.fingerprint(); key != a.Change {
-		a.Change, a.Relapses = key, 0
+	switch {
+	case c.Failed:
+	case c.Name == "ask", c.Name == "jobs" && gjson.Get(c.Args, "action").Str == "merge":
+		a.Relapses = 0
+	case c.Effect == chat.Writes:
+		if key := c.fingerprint(); key != a.Change {
+			a.Change, a.Relapses = key, 0
+		}
 	}
 }
 

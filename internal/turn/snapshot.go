@@ -12,7 +12,7 @@ import (
 
 // snapshotFormat must change whenever State's exported fields or Apply do.
 // A snapshot in another format is passed over, and the whole log replayed.
-const snapshotFormat = 9
+const snapshotFormat = 10
 
 type snapshot struct {
 	Format int

@@ -18,9 +18,11 @@ const (
 	ReadOnly Level = iota
 	// Locked is Repo Lock.
 	Locked
-	// Unlocked is for an approved call, and for mode full. A command has no sandbox and
-	// gets the secret variables; file tools may touch all but what is hidden or denied.
+	// Unlocked is for one approved call. A command has no sandbox and gets the
+	// secret variables; file tools may touch all but what is hidden or denied.
 	Unlocked
+	// Full is Unlocked with nothing hidden.
+	Full
 )
 
 // Workspace is the lock around one root.
@@ -28,13 +30,13 @@ type Workspace struct {
 	lock  *Lock
 	root  string
 	git   func() gitLayout
-	paths [Unlocked + 1]*guard.Paths
+	paths [Full + 1]*guard.Paths
 	cages [Locked + 1]cage
 }
 
 func newWorkspace(l *Lock, root string) *Workspace {
 	w := &Workspace{lock: l, root: root, git: sync.OnceValue(func() gitLayout { return findGit(root) })}
-	for level := Locked; level <= Unlocked; level++ {
+	for level := Locked; level <= Full; level++ {
 		w.paths[level] = guard.DeferredPaths(root, func() guard.Bounds { return w.bounds(level) })
 	}
 	w.paths[ReadOnly] = w.paths[Locked]
@@ -46,10 +48,13 @@ func newWorkspace(l *Lock, root string) *Workspace {
 func (w *Workspace) Paths(level Level) *guard.Paths { return w.paths[level] }
 
 func (w *Workspace) bounds(level Level) guard.Bounds {
-	bounds := guard.Bounds{Unconfined: level == Unlocked}
+	bounds := guard.Bounds{Unconfined: level >= Unlocked}
 	denied := w.lock.config.Denied
 	if denied != nil {
 		bounds.Denied = func(path string, write bool) bool { return denied(w.root, path, write) }
+	}
+	if level == Full {
+		return bounds
 	}
 	s := w.survey()
 	bounds.Hidden = slices.Concat(s.hidden, s.credentials, []string{"/proc"})
