@@ -84,7 +84,7 @@ func (p Place) inside(create bool, use func(*os.Root) error) error {
 		return lend(openUnconfined(p.Path, create))
 	}
 	if p.rel == "." {
-		if create && p.zone.absent {
+		if create {
 			if err := p.zone.create(); err != nil {
 				return err
 			}

@@ -189,8 +189,8 @@ func TestFolderMayAppearAndBeMadeAgain(t *testing.T) {
 }
 
 func TestAWritableFolderIsMadeButThroughNoLink(t *testing.T) {
-	top := pathTree(t, map[string]string{"repo/a": "", "out/a": ""})
-	paths := openPaths(t, Bounds{Root: top + "/repo", Temp: []string{top + "/new/cache", top + "/swapped/cache"}})
+	top := pathTree(t, map[string]string{"repo/a": "", "out/a": "", "old/a": ""})
+	paths := openPaths(t, Bounds{Root: top + "/repo", Temp: []string{top + "/old", top + "/new/cache", top + "/swapped/cache"}})
 	makeParent := func(path string, meanwhile func()) error {
 		place, err := paths.Writable(top, path)
 		noError(t, err)
@@ -203,6 +203,7 @@ func TestAWritableFolderIsMadeButThroughNoLink(t *testing.T) {
 	}
 	noError(t, makeParent("new/cache/sub/a", func() {}))
 	noError(t, checkIsDir(top+"/new/cache/sub"))
+	noError(t, makeParent("old/a", func() { noError(t, os.RemoveAll(top+"/old")) }))
 
 	err := makeParent("swapped/cache/a", func() { noError(t, os.Symlink("out", top+"/swapped")) })
 	if err == nil || checkIsDir(top+"/out/cache") == nil {

@@ -23,8 +23,8 @@ type zone struct {
 	access access
 	// reopened marks a read-only part of a hidden folder.
 	reopened bool
-	// absent marks one that did not exist when it was resolved.
-	absent bool
+	// lasting marks the repository, which is not made again if it has gone.
+	lasting bool
 
 	mu     sync.Mutex
 	root   *os.Root // nil until it is needed
@@ -33,11 +33,11 @@ type zone struct {
 }
 
 func zonesOf(bounds Bounds, root string) []*zone {
-	zones := []*zone{{dir: root, access: writeAccess}}
+	zones := []*zone{{dir: root, access: writeAccess, lasting: true}}
 	resolver := Resolver{}
 	add := func(paths []string, access access) {
 		for _, route := range resolver.Follow(paths...) {
-			zones = append(zones, &zone{dir: route.Landing, access: access, absent: !route.Exists})
+			zones = append(zones, &zone{dir: route.Landing, access: access})
 		}
 	}
 	// Of two entries for one folder, the first decides.
@@ -53,12 +53,12 @@ func zonesOf(bounds Bounds, root string) []*zone {
 	return zones
 }
 
-// create makes the zone's folder and those above it, through no link.
+// create makes the zone's folder and those above it if they are missing, through no link.
 func (z *zone) create() error {
-	if checkIsDir(z.dir) == nil || filepath.Dir(z.dir) == z.dir {
+	if z.lasting || checkIsDir(z.dir) == nil || filepath.Dir(z.dir) == z.dir {
 		return nil
 	}
-	above := &zone{dir: filepath.Dir(z.dir), absent: true}
+	above := &zone{dir: filepath.Dir(z.dir)}
 	defer func() { _ = above.close() }() // a folder has nothing to flush
 	return Place{Path: z.dir, zone: above, rel: filepath.Base(z.dir)}.inside(true, func(*os.Root) error { return nil })
 }
