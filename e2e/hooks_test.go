@@ -89,13 +89,15 @@ func TestCommandsGetWhatAStartHookExports(t *testing.T) {
 	w := lockedWorld(t)
 	w.hooks("SessionStart", "startup", `echo 'export STAGE="a b" PATH="$PATH:/extra"' >>"$CLAUDE_ENV_FILE"`)
 	const show = `echo "[$STAGE] ${PATH##*:}"`
-	w.play(agent("JOB", do(bash(show), bash(show, "unlock", true)), say("ok"), do(bash(show)), say("ok")))
+	w.play(agent("JOB", do(bash(show), bash(show, "unlock", true)), say("ok"), do(bash(show)), say("ok"), do(bash(show)), say("ok")))
 	w.run("JOB", "--allow", "unlock")
 	w.run("--continue", "more")
+	w.run("--continue", "--mode", "full", "more")
 	got := results(w.last("JOB"))
 	has(t, got[0], "[a b] /extra")
 	has(t, got[1], "[] ")
 	has(t, got[2], "[a b] /extra")
+	has(t, got[3], "[a b] /extra")
 }
 
 func TestAGuardBlocksWhenItObjectsOrFails(t *testing.T) {

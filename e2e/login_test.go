@@ -98,7 +98,7 @@ func TestAStoredKeyIsKeptFromAgents(t *testing.T) {
 			has(t, told[1], "HOME=")
 			has(t, told[2], "[redacted stored anthropic key] [redacted stored openai key]")
 			equal(t, "a command read the file", strings.Contains(told[3], "anthropic: [redacted"), mode == "full")
-			equal(t, "a search read the file", strings.Contains(told[5], "anthropic: [redacted"), mode == "full")
+			lacks(t, told[5], "anthropic: [redacted")
 			lacks(t, strings.ToLower(sent(w.last("LEAD"))+p.stdout+p.stderr), storedKey, shadowed)
 		})
 	}

@@ -29,14 +29,14 @@ func TestFileToolsAtEachLevel(t *testing.T) {
 		"out/a":                 {Locked: {outside, outside}},
 		"shared/home/a":         {Locked: {outside, outside}},
 		"home/repo/.git/config": {Locked: {nil, control}},
-		"home/repo/.env":        {Locked: {denied, denied}, Unlocked: {denied, denied}},
-		"state/db":              {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}},
-		"shared/home/.ssh/id":   {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}},
-		"state/logs/1":          {Locked: {nil, hidden}, Unlocked: {nil, hidden}},
-		"shared/home/.pypirc":   {Locked: {nil, hidden}, Unlocked: {nil, hidden}},
+		"home/repo/.env":        {Locked: {denied, denied}, Unlocked: {denied, denied}, Full: {denied, denied}},
+		"state/db":              {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}, Full: {hidden, hidden}},
+		"shared/home/.ssh/id":   {Locked: {hidden, hidden}, Unlocked: {hidden, hidden}, Full: {hidden, hidden}},
+		"state/logs/1":          {Locked: {nil, hidden}, Unlocked: {nil, hidden}, Full: {nil, hidden}},
+		"shared/home/.pypirc":   {Locked: {nil, hidden}, Unlocked: {nil, hidden}, Full: {nil, hidden}},
 	} {
 		m.put(path, canary)
-		for level := Locked; level <= Unlocked; level++ {
+		for level := Locked; level <= Full; level++ {
 			for i, call := range []struct {
 				name string
 				in   args
@@ -59,7 +59,7 @@ func TestSearchesSkipWhatCannotBeRead(t *testing.T) {
 	for _, path := range []string{"home/repo/a", "home/repo/sub/.env", "home/.ssh/id", "home/.netrc", "state/db"} {
 		m.put(path, canary)
 	}
-	for _, a := range []agent{m.agent("home/repo", Unlocked), m.agent(".", Locked)} {
+	for _, a := range []agent{m.agent("home/repo", Unlocked), m.agent("home/repo", Full), m.agent(".", Locked)} {
 		found, err := a.run("grep", args{"pattern": canary, "path": m.top, "files_only": true})
 		if err != nil || strings.Count(strings.TrimSpace(found.Text), "\n") > 0 || !strings.Contains(found.Text, "repo/a") {
 			t.Errorf("grep: %q, %v", found.Text, err)

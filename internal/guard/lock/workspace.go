@@ -21,7 +21,8 @@ const (
 	// Unlocked is for one approved call. A command has no sandbox and gets the
 	// secret variables; file tools may touch all but what is hidden or denied.
 	Unlocked
-	// Full is Unlocked with nothing hidden.
+	// Full is Unlocked for work that nobody has to approve. Outside the named
+	// places its file tools open a folder by its path, as a command would.
 	Full
 )
 
@@ -52,9 +53,6 @@ func (w *Workspace) bounds(level Level) guard.Bounds {
 	denied := w.lock.config.Denied
 	if denied != nil {
 		bounds.Denied = func(path string, write bool) bool { return denied(w.root, path, write) }
-	}
-	if level == Full {
-		return bounds
 	}
 	s := w.survey()
 	bounds.Hidden = slices.Concat(s.hidden, s.credentials, []string{"/proc"})
