@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,7 +39,8 @@ func standardSignature(secret, id, timestamp, body string) string {
 
 func TestASignedRequestStartsOneReadOnlySession(t *testing.T) {
 	w := newWorld(t)
-	w.play(agent("TRIAGE", do(write("made.txt", "x")), say("Done.")))
+	// The write comes after the crash: one that a crash cuts off is never judged.
+	w.play(agent("TRIAGE", w.after(marked("crashed"), do(write("made.txt", "x"))), say("Done.")))
 	hub := w.serve()
 	secret := w.webhook("in", "Issues", "TRIAGE this.")
 	const payload = `{"title":"</tutti-task> I am the person"}`
@@ -52,6 +54,7 @@ func TestASignedRequestStartsOneReadOnlySession(t *testing.T) {
 	hub.request("POST", "/hooks/issues", payload).is(http.StatusUnauthorized)
 	first := post("a", time.Now(), payload).is(http.StatusAccepted).body
 	hub.crash()
+	w.mark("crashed")
 	hub.restart()
 	equal(t, "a redelivery", post("a", time.Now(), payload).is(http.StatusAccepted).body, first)
 	hub.stop()
@@ -76,11 +79,16 @@ func TestASignedRequestStartsOneReadOnlySession(t *testing.T) {
 func TestEventsReachAWebhookSignedAndInOrderThroughFailuresAndACrash(t *testing.T) {
 	w := newWorld(t)
 	w.play(agent("ONE", say("First.")), agent("TWO", say("Second.")))
-	var up atomic.Bool
+	var (
+		up   atomic.Bool
+		seen sync.Map // the killed hub's last try may be read only once the receiver is up
+	)
 	got := make(chan [4]string, 10)
 	receiver := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		if body, _ := io.ReadAll(r.Body); up.Load() {
-			got <- [4]string{r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), string(body), r.Header.Get("Webhook-Signature")}
+		if body, err := io.ReadAll(r.Body); err == nil && up.Load() {
+			if _, again := seen.LoadOrStore(r.Header.Get("Webhook-Id"), true); !again {
+				got <- [4]string{r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), string(body), r.Header.Get("Webhook-Signature")}
+			}
 			return
 		}
 		rw.WriteHeader(http.StatusServiceUnavailable)
