@@ -56,12 +56,21 @@ func (w *world) last(marker string) *standin.Request {
 	return w.request(marker, max(len(w.requests(marker)), 1))
 }
 
+// longest is last for a conversation that went on after a crash: the killed
+// process's request may be noted after its successor's.
+func (w *world) longest(marker string) *standin.Request {
+	w.t.Helper()
+	w.request(marker, 1)
+	return slices.MaxFunc(w.requests(marker), byLength)
+}
+
+func byLength(a, b *standin.Request) int { return len(a.Messages) - len(b.Messages) }
+
 // checkExtends checks that a conversation's requests all hit the provider's cache.
 func (w *world) checkExtends(marker string) {
 	w.t.Helper()
 	all := w.requests(marker)
-	// A killed process's request may be noted after its successor's.
-	slices.SortStableFunc(all, func(a, b *standin.Request) int { return len(a.Messages) - len(b.Messages) })
+	slices.SortStableFunc(all, byLength) // for longest's reason
 	for i := 1; i < len(all); i++ {
 		if !all[i].Extends(all[i-1]) {
 			w.t.Errorf("request %d of %s does not extend the one before:\n%s\n--- and before:\n%s", i+1, marker, brief(heard(all[i])), brief(heard(all[i-1])))
