@@ -207,6 +207,7 @@ func TestChatLosesAndRepeatsNoMessageWhenKilledAmongThem(t *testing.T) {
 			w.await(asked("note", before+1))
 			hub.crash()
 			c.Redeliver()
+			c.ForgetPace()
 			hub.restart()
 		}
 		c.say("the last note")

@@ -18,6 +18,7 @@ type chatService interface {
 	AwaitCalls(method string, n int)
 	AwaitNoPlaceholder()
 	Redeliver()
+	ForgetPace()
 	Fail(method string, faults ...chats.Fault)
 	Posts() []chats.Post
 }

@@ -111,8 +111,15 @@ func (m *machine) join() *machine {
 }
 
 // freeze has a process say nothing, with its connections open, until thaw.
-func (p *process) freeze() { p.signal(syscall.SIGSTOP) }
-func (p *process) thaw()   { p.signal(syscall.SIGCONT) }
+func (p *process) freeze() {
+	p.t.Helper()
+	p.signal(syscall.SIGSTOP)
+	// On a busy machine its threads run on for a while after the signal is sent.
+	_, err := syscall.Wait4(p.cmd.Process.Pid, nil, syscall.WUNTRACED, nil)
+	must(p.t, err)
+}
+
+func (p *process) thaw() { p.signal(syscall.SIGCONT) }
 
 func (s *served) workers() []tutti.WorkerInfo {
 	s.t.Helper()

@@ -161,6 +161,9 @@ func (b *Board) Fail(method string, faults ...Fault) {
 	b.change(func() { b.faults[method] = append(b.faults[method], faults...) })
 }
 
+// ForgetPace allows another burst of posts, as a bot that restarts again and again needs.
+func (b *Board) ForgetPace() { b.change(func() { clear(b.times) }) }
+
 // The methods from here on are for a caller that holds the lock.
 
 func (b *Board) enter(method string) (fault Fault) {
