@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"slices"
+	"sync"
 	"syscall"
 
 	"github.com/creack/pty"
@@ -34,7 +36,7 @@ func (w *Workbench) Terminal(cols, rows uint16) (*Terminal, error) {
 	w.workspace.Confine(&env, lock.Full)
 	shell := exec.Command(cmp.Or(w.runtime.getenv("SHELL"), "bash"))
 	shell.Dir, shell.Env = w.runtime.Dir(), slices.Concat(env.Environ, []string{"TERM=xterm-256color", "COLORTERM=truecolor"})
-	file, err := pty.StartWithSize(shell, &pty.Winsize{Cols: cols, Rows: rows})
+	file, err := startHeedingSignals(shell, &pty.Winsize{Cols: cols, Rows: rows})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a terminal with %s: %w", shell.Path, err)
 	}
@@ -44,6 +46,23 @@ func (w *Workbench) Terminal(cols, rows uint16) (*Terminal, error) {
 		close(t.done)
 	}()
 	return t, nil
+}
+
+var startingShell sync.Mutex
+
+// startHeedingSignals starts a shell that can be hung up on and interrupted even
+// if this process cannot, as under nohup. A child inherits an ignored signal, but
+// not a caught one.
+func startHeedingSignals(shell *exec.Cmd, size *pty.Winsize) (*os.File, error) {
+	startingShell.Lock()
+	defer startingShell.Unlock()
+	for _, s := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+			defer signal.Ignore(s)
+		}
+	}
+	return pty.StartWithSize(shell, size)
 }
 
 // Resize tells the programs in the terminal its new size.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -22,6 +23,7 @@ type served struct {
 	flags []string
 	// url is for programs. link logs one browser in, under a name in .localhost
 	// that only a browser resolves.
+	under            []string // the command that starts it, if any
 	url, link, token string
 	client           *http.Client
 }
@@ -50,7 +52,8 @@ func (s *served) stop() {
 func (s *served) start(addr string) {
 	t := s.w.t
 	t.Helper()
-	p := &process{t: t, cmd: s.w.command(binaryPath, append([]string{"serve", "--addr", addr}, s.flags...)...), exited: make(chan struct{})}
+	line := slices.Concat(s.under, []string{binaryPath, "serve", "--addr", addr}, s.flags)
+	p := &process{t: t, cmd: s.w.command(line[0], line[1:]...), exited: make(chan struct{})}
 	var stderr strings.Builder
 	p.cmd.Stderr = &stderr
 	pipe, err := p.cmd.StdoutPipe()

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -151,4 +152,20 @@ func TestWebRevokingADeviceOrDeletingASessionEndsItsTerminal(t *testing.T) {
 	equal(t, "processes", len(w.processes()), before+1)
 	hub.request("DELETE", "/api/sessions/"+id, nil)
 	b.until("the shell's end", func() bool { return len(w.processes()) == before })
+}
+
+func TestAHubUnderNohupStillHangsUpItsTerminals(t *testing.T) {
+	w := newWorld(t)
+	w.env["SHELL"] = "sh"
+	w.play(agent("LEAD", say("hello")))
+	id := w.run("LEAD").result.Session
+	hub := &served{w: w, under: []string{"nohup"}}
+	hub.start("127.0.0.1:0")
+	hub.request("POST", "/ui/terminals/"+id, map[string]bool{"start": true}).is(204)
+	hub.request("POST", "/ui/terminals/"+id, map[string]string{"text": w.endless() + "\r"}).is(204)
+	w.await(marked("began"))
+	hub.signal(syscall.SIGHUP) // which the hub itself goes on ignoring
+	hub.request("POST", "/ui/terminals/"+id, map[string]bool{"close": true}).is(204)
+	w.await(marked("killed"))
+	w.run("--hub", "local", "LEAD")
 }
