@@ -212,9 +212,9 @@ func TestChatLosesAndRepeatsNoMessageWhenKilledAmongThem(t *testing.T) {
 		}
 		c.say("the last note")
 		w.await(func(h *history) bool {
-			return strings.Contains(heard(h.asked["note"][len(h.asked["note"])-1]), "the last note")
+			return strings.Contains(heard(slices.MaxFunc(h.asked["note"], byLength)), "the last note")
 		})
-		equal(t, "what the model heard", strings.Join(regexp.MustCompile(`note \d+-\d+;`).FindAllString(heard(w.last("note")), -1), ""), strings.Join(notes, ""))
+		equal(t, "what the model heard", strings.Join(regexp.MustCompile(`note \d+-\d+;`).FindAllString(heard(w.longest("note")), -1), ""), strings.Join(notes, ""))
 		equal(t, "sessions", len(w.sessions()), 1)
 	})
 }

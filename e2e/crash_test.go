@@ -118,7 +118,7 @@ func (w *world) crashUntilDone(rng *rand.Rand) (_ *process, kills int) {
 }
 
 func (m member) check(w *world, log events) {
-	t, last := w.t, w.last(m.name)
+	t, last := w.t, w.longest(m.name)
 	w.checkExtends(m.name)
 	told := heard(last)
 	if m.name != "LEAD" {

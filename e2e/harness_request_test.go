@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -64,7 +65,17 @@ func (w *world) longest(marker string) *standin.Request {
 	return slices.MaxFunc(w.requests(marker), byLength)
 }
 
-func byLength(a, b *standin.Request) int { return len(a.Messages) - len(b.Messages) }
+func byLength(a, b *standin.Request) int {
+	return cmp.Or(len(a.Messages)-len(b.Messages), len(heard(a))-len(heard(b)))
+}
+
+// growsUnanswered reports whether next adds only to the last message of before,
+// which got no answer. Chat Completions sends user messages in a row as one.
+func growsUnanswered(next *standin.Request, before standin.Request) bool {
+	n := len(before.Messages)
+	before.Messages = before.Messages[:n-1]
+	return "compat/"+next.Model == local && len(next.Messages) == n && next.Extends(&before) && strings.HasPrefix(heard(next), heard(&before))
+}
 
 // checkExtends checks that a conversation's requests all hit the provider's cache.
 func (w *world) checkExtends(marker string) {
@@ -72,7 +83,7 @@ func (w *world) checkExtends(marker string) {
 	all := w.requests(marker)
 	slices.SortStableFunc(all, byLength) // for longest's reason
 	for i := 1; i < len(all); i++ {
-		if !all[i].Extends(all[i-1]) {
+		if !all[i].Extends(all[i-1]) && !growsUnanswered(all[i], *all[i-1]) {
 			w.t.Errorf("request %d of %s does not extend the one before:\n%s\n--- and before:\n%s", i+1, marker, brief(heard(all[i])), brief(heard(all[i-1])))
 		}
 	}
