@@ -21,9 +21,9 @@ type served struct {
 	*process
 	w     *world
 	flags []string
+	under []string // the command that starts it, if any
 	// url is for programs. link logs one browser in, under a name in .localhost
 	// that only a browser resolves.
-	under            []string // the command that starts it, if any
 	url, link, token string
 	client           *http.Client
 }
