@@ -13,7 +13,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -79,29 +78,27 @@ func TestASignedRequestStartsOneReadOnlySession(t *testing.T) {
 func TestEventsReachAWebhookSignedAndInOrderThroughFailuresAndACrash(t *testing.T) {
 	w := newWorld(t)
 	w.play(agent("ONE", say("First.")), agent("TWO", say("Second.")))
-	var (
-		up   atomic.Bool
-		seen sync.Map // the killed hub's last try may be read only once the receiver is up
-	)
+	var tries atomic.Int32
 	got := make(chan [4]string, 10)
 	receiver := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		if body, err := io.ReadAll(r.Body); err == nil && up.Load() {
-			if _, again := seen.LoadOrStore(r.Header.Get("Webhook-Id"), true); !again {
-				got <- [4]string{r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), string(body), r.Header.Get("Webhook-Signature")}
-			}
-			return
+		body, _ := io.ReadAll(r.Body)
+		switch tries.Add(1) {
+		case 1:
+			rw.WriteHeader(http.StatusServiceUnavailable)
+		case 2: // held until the crash, so that the killed hub has no other on its way
+			w.mark("retried")
+			<-r.Context().Done()
+		default:
+			got <- [4]string{r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), string(body), r.Header.Get("Webhook-Signature")}
 		}
-		rw.WriteHeader(http.StatusServiceUnavailable)
-		w.mark("refused")
 	}))
 	defer receiver.Close()
 	secret := w.webhook("out", "ci", receiver.URL)
 	hub := w.serve()
 	hub.ask("ONE").is(http.StatusOK)
-	w.await(marked("refused"))
 	hub.ask("TWO").is(http.StatusOK)
+	w.await(marked("retried"))
 	hub.crash()
-	up.Store(true)
 	hub.restart()
 	for _, text := range []string{"First.", "Second."} {
 		select {
