@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -66,7 +65,10 @@ func (w *world) longest(marker string) *standin.Request {
 }
 
 func byLength(a, b *standin.Request) int {
-	return cmp.Or(len(a.Messages)-len(b.Messages), len(heard(a))-len(heard(b)))
+	if more := len(a.Messages) - len(b.Messages); more != 0 {
+		return more
+	}
+	return len(heard(a)) - len(heard(b))
 }
 
 // growsUnanswered reports whether next adds only to the last message of before,
