@@ -25,6 +25,8 @@ type seat struct {
 	runtime      *Runtime
 	session      *Session
 	opened, gone chan struct{}
+	// followed is closed once the session's last event has been noted.
+	followed chan struct{}
 	// begun says that it has had input. Until then, work that it has stored is not the hub's.
 	begun atomic.Bool
 	// requests counts those under way to models.
@@ -44,7 +46,7 @@ type seat struct {
 }
 
 func newSeat(h *Hub) *seat {
-	return &seat{hub: h, opened: make(chan struct{}), gone: make(chan struct{}), asks: map[string]*Event{}}
+	return &seat{hub: h, opened: make(chan struct{}), gone: make(chan struct{}), followed: make(chan struct{}), asks: map[string]*Event{}}
 }
 
 func (st *seat) open(dir string, opts SessionOptions) error {
@@ -97,6 +99,7 @@ func (st *seat) idle() bool {
 
 // follow reads the session's events until it has closed.
 func (st *seat) follow(events iter.Seq2[*Event, error]) {
+	defer close(st.followed)
 	for e, err := range events {
 		switch {
 		case err != nil: // closing reports it
@@ -128,6 +131,7 @@ func (st *seat) close() {
 	h, s := st.hub, st.session
 	doing := "closing session " + s.ID()
 	h.complain(doing, s.Close())
+	<-st.followed // or its notes would land after these, or after the session has opened again
 	h.complain(doing, st.noteClosed())
 	h.mu.Lock()
 	delete(h.seats, s.ID())
