@@ -102,10 +102,17 @@ func (term *terminal) reads(parts ...string) *terminal {
 	return term
 }
 
-// leaves quits an idle UI.
+// leaves quits once the work has ended, which an answer on the screen does not
+// prove. Until then the UI warns, and the test waits for the warning to lapse.
 func (term *terminal) leaves() *terminal {
 	term.t.Helper()
-	term.press("ctrl+d").restored().exits(0)
+	const warning = "ctrl+d again"
+	for end := time.Now().Add(patience); time.Now().Before(end); term.gone(warning) {
+		if _, err := term.press("ctrl+d").waitAtMost(patience, func(s screen.Screen) bool { return s.Shows(warning) }); err != nil {
+			break
+		}
+	}
+	term.restored().exits(0)
 	return term
 }
 

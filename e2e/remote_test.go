@@ -471,6 +471,6 @@ func TestTheTerminalShowsARemoteAgentAndAnswersIt(t *testing.T) {
 	w.play(agent("LEAD", do(away("KID")), say("All sung.")), agent("KID", do(write("a", "a")), say("report")))
 	w.w1()
 	term := w.uiAt(100, 30, "--mode", "ask").sends("LEAD")
-	term.reads("on worker w1, mode ask", "general on w1").press("tab").types("1").see("All sung.").leaves()
+	term.reads("on worker w1, mode ask", "general on w1").press("tab").types("1").see("All sung.").shows(whenIdle).leaves()
 	equal(t, "written", w.read("a"), "a")
 }

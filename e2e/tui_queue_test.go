@@ -10,7 +10,7 @@ func (w *world) busy() *terminal {
 	w.play(agent("LEAD", w.after(marked("go"), do(read("notes.txt"))), say("Finished.")))
 	term := w.ui().sends("LEAD")
 	w.await(asked("LEAD", 1))
-	return term.shows(whenWorking)
+	return term.shows("❯ LEAD", whenWorking).gone("queued") // for a moment, the prompt itself is
 }
 
 func TestUIQueuesTypingForTheNextBoundary(t *testing.T) {
@@ -76,7 +76,7 @@ func TestUIEscLeavesJobsRunningAndCtrlXEndsThem(t *testing.T) {
 
 func TestUIKeepsAQueuedMessageAcrossLeaving(t *testing.T) {
 	w := newWorld(t)
-	w.busy().sends("queued words").shows("1 message queued").press("ctrl+d").shows("ctrl+d again").leaves()
+	w.busy().sends("queued words").shows("1 message queued").press("ctrl+d").shows("ctrl+d again").press("ctrl+d").restored().exits(0)
 	w.mark("go")
 	term := w.ui("--continue").see("Finished.").shows(whenIdle)
 	once(t, heard(w.last("LEAD")), "queued words")

@@ -79,5 +79,6 @@ func TestUIMessagesAnAgentThatHasEnded(t *testing.T) {
 	w.play(agent("LEAD", do(spawn("KID", "wait", true)), say("Finished."), say("Noted.")), agent("KID", say("the report"), say("the addition")))
 	term := w.ui().turn("LEAD", "Finished.").press("ctrl+t", "down", "enter").shows("Message j1").sends("and more?").shows("the addition")
 	has(t, news(w.last("KID")), "and more?")
-	term.press("esc", "esc").see("the addition").shows(whenIdle).leaves()
+	inOrder(t, term.press("esc", "esc").see("Noted.").shows(whenIdle).leaves().text(), "Finished.", "the addition", "Noted.")
+	once(t, news(w.last("LEAD")), "the addition")
 }
