@@ -36,6 +36,8 @@ func newProgress() *progress {
 	p := &progress{began: time.Now(), out: newPaced(os.Stderr), tree: view.NewTree()}
 	if isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" {
 		p.styled, p.live = os.Getenv("NO_COLOR") == "", &liveTree{}
+		p.mu.Lock() // redraw reads the timer
+		defer p.mu.Unlock()
 		p.live.timer = time.AfterFunc(frame, p.redraw)
 	}
 	return p
