@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -17,6 +18,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/tutti/tutti"
 	"github.com/tutti/tutti/rig/standin"
@@ -76,6 +79,16 @@ func (s *served) measures(line string) {
 	}
 }
 
+// awaitClosed waits until no process has a session open. The metrics leave out one that is still closing.
+func (w *world) awaitClosed(id string) {
+	w.t.Helper()
+	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	defer cancel()
+	lock := flock.New(w.home + "/sessions/" + id + "/lock")
+	_, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	must(w.t, errors.Join(err, lock.Close()))
+}
+
 func TestAnIdleSessionClosesAndComesBackWithItsChoices(t *testing.T) {
 	w := newWorld(t)
 	w.configure("hub.idle: 1ms")
@@ -92,7 +105,7 @@ func TestAnIdleSessionClosesAndComesBackWithItsChoices(t *testing.T) {
 	hub.request("POST", "/api/sessions/"+id+"/run", `{"text":"Write."}`).is(http.StatusOK, "Wrote.")
 	equal(t, "written", w.read("a.txt")+w.read("b.txt"), "a")
 	has(t, w.last("LEAD").Model, "claude")
-	hub.measures("tutti_sessions_open 0")
+	w.awaitClosed(id)
 	equal(t, "answer", w.run("--resume", id, "More.").result.Text, "From a terminal.")
 }
 
