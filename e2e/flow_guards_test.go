@@ -91,7 +91,8 @@ func TestAPersonAnswersTheGateForAFlowsCommands(t *testing.T) {
 	w := lockedWorld(t)
 	w.steps(`id: a, each: [1, 2, 3], run: echo x >>runs`, `id: b, needs: [a], run: echo y >>runs`)
 	term := &attendedRun{terminal: w.onScreen(300, 24, "flow", "run", "it", "--mode", "ask")}
-	term.answer("s\n").answer("n\n").exits(1)
+	term.answer("s\n").see("$ echo y") // a request that the answer covers may show for a frame
+	term.answer("n\n").exits(1)
 	has(t, term.text(), "a person said no")
 	w.holds("runs", "x\nx\nx\n")
 }
