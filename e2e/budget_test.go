@@ -72,7 +72,7 @@ func TestAModelThatWritesAllItMayStaysWithinTheLimit(t *testing.T) {
 			w := newWorld(t)
 			w.configure("models:", "  "+local+": {input: 2, output: 10, window: 200000}")
 			endless := do(read("notes.txt"))
-			endless.Usage = &standin.Usage{Input: 1000, Output: 1_000_000}
+			endless.Usage = &standin.Usage{Input: 100, Output: 1_000_000} // the input of the lead's first request, by which the next is reserved
 			w.play(agent("LEAD", do(spawn("KID"), spawn("KID"), spawn("KID")), endless), agent("KID", endless))
 			w.start("--model", model, "--max-cost", "1", "LEAD").exits(3).spentAtMost(1)
 		})

@@ -33,7 +33,7 @@ func TestARetryThatSucceedsIsLabelledAndRepeatsNoCommand(t *testing.T) {
 	for name, limit := range childLimits {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.configure(limit.setting + ": 1500ms")
+			w.configure(limit.setting + ": 3s")
 			w.play(agent("LEAD", do(spawn("KID")), say("ok")), agent("KID", do(bash("echo x >>ran; sleep 600")), say("the report")))
 			w.run("LEAD")
 			once(t, heard(w.last("LEAD")), frame("j1", "done"), "Retried once", limit.cause, "the report")

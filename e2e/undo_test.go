@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tutti/tutti/rig/standin"
 )
@@ -149,6 +150,7 @@ func TestWhatThePersonWritesAfterACrashIsNotUndone(t *testing.T) {
 	w := songWorld(t)
 	w.play(agent("LEAD", do(sing("one")), w.after(never, say("unsent"))))
 	w.crashAt(asked("LEAD", 2), "LEAD")
+	time.Sleep(20 * time.Millisecond) // file times lag the clock, and would date the file to the command
 	w.write("mine", "a day's work")
 	w.tutti("undo").exits(0)
 	w.holds("song", song, "mine", "a day's work")
