@@ -88,3 +88,15 @@ func TestUIWritesNothingWhileIdle(t *testing.T) {
 	time.Sleep(1500 * time.Millisecond) // longer than any of its timers
 	equal(t, "written", term.Since(mark), "")
 }
+
+// On a quick start, the query for synchronized output goes out in the middle of an update.
+func TestUIDrawsWholeFramesThoughItAskedDuringAnUpdate(t *testing.T) {
+	w := newWorld(t)
+	w.play(agent("LEAD", w.after(never, say("unsaid"))))
+	cmd := w.command("sh", "-c", `printf %s "$1" && exec "$0" LEAD`, binaryPath, ansi.SetModeSynchronizedOutput)
+	term := w.attach(cmd, screen.Options{Cols: 80, Rows: 24}).shows("❯ LEAD", whenWorking)
+	term.until("the terminal's answers to be taken", func(s screen.Screen) bool { return slices.Contains(s.Modes, "grapheme widths") })
+	mark := term.Mark()
+	term.types("x").shows("❯ x")
+	has(t, term.Since(mark), ansi.SetModeSynchronizedOutput, ansi.ResetModeSynchronizedOutput)
+}

@@ -168,6 +168,11 @@ func (a *app) intercept(_ tea.Model, msg tea.Msg) tea.Msg {
 		return a.printSome()
 	case tea.WindowSizeMsg:
 		a.followReflow(msg.Width)
+	case tea.ModeReportMsg: // the renderer takes only "reset" for support, and its query may be among held writes
+		if msg.Mode == ansi.ModeSynchronizedOutput && msg.Value == ansi.ModeSet {
+			msg.Value = ansi.ModeReset
+		}
+		return msg
 	case tea.QuitMsg:
 		a.leaving = true
 	}
