@@ -19,7 +19,7 @@ func TestUIQueuesTypingForTheNextBoundary(t *testing.T) {
 	w.mark("go")
 	term.see("Finished.").gone("queued").shows("❯ a draft")
 	inOrder(t, news(w.request("LEAD", 2)), "the notes", "first steer", "second steer")
-	inOrder(t, term.text(), "● read", "first steer", "second steer", "Finished.")
+	inOrder(t, term.press("ctrl+u").leaves().text(), "● read", "first steer", "second steer", "Finished.")
 	lacks(t, heard(w.last("LEAD")), "a draft")
 }
 
@@ -80,5 +80,5 @@ func TestUIKeepsAQueuedMessageAcrossLeaving(t *testing.T) {
 	w.mark("go")
 	term := w.ui("--continue").see("Finished.").shows(whenIdle)
 	once(t, heard(w.last("LEAD")), "queued words")
-	once(t, term.text(), "queued words")
+	once(t, term.leaves().text(), "queued words")
 }

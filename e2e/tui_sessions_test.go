@@ -154,7 +154,7 @@ func TestUIContinuesATurnThatWasKilled(t *testing.T) {
 	w.ui("LEAD").shows("waiting for j1").crash()
 	term := w.ui("--continue").shows("waiting for j1", "1 working")
 	w.mark("resumed")
-	inOrder(t, term.see("Finished.").shows(whenIdle).text(), "❯ LEAD", "Waiting.", "the report", "Finished.")
+	inOrder(t, term.see("Finished.").shows(whenIdle).leaves().text(), "❯ LEAD", "Waiting.", "the report", "Finished.")
 	once(t, heard(w.last("LEAD")), "the report")
 	w.holds("runs", "x\n")
 }
