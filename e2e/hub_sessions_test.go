@@ -105,6 +105,7 @@ func TestAnIdleSessionClosesAndComesBackWithItsChoices(t *testing.T) {
 	hub.request("POST", "/api/sessions/"+id+"/run", `{"text":"Write."}`).is(http.StatusOK, "Wrote.")
 	equal(t, "written", w.read("a.txt")+w.read("b.txt"), "a")
 	has(t, w.last("LEAD").Model, "claude")
+	hub.measures("tutti_sessions_open 0")
 	w.awaitClosed(id)
 	equal(t, "answer", w.run("--resume", id, "More.").result.Text, "From a terminal.")
 }
